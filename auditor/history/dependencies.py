@@ -13,13 +13,27 @@ from typing import NamedTuple
 
 from auditor.core.errors import BadInput
 from auditor.core.model.task import Files
-from auditor.git.trees import TreeEntry, TreeFiles, Trees
+from auditor.git.trees import Changed, TreeEntry, TreeFiles, Trees
 from auditor.history.index import HistoryIndex
 from auditor.tasks.tracker import GROUP, SharingFiles
 
 _ASKED = "//?"  # after a question, as the reader of what the look-up passes on its way, such as a link
 
 Checks = tuple[Callable[[Files], bool], ...]  # whether each shared result that a task file took is still the same
+
+
+class Difference(NamedTuple):
+    """Between two trees."""
+
+    old: str | None
+    new: str | None
+    paths: set[str]
+    came_or_went: set[str]  # only these change a listing
+
+    @classmethod
+    def of(cls, old: str | None, new: str | None, files: list[Changed]) -> Difference:
+        came_or_went = {path for path, before, after in files if not (before and after)}
+        return cls(old, new, {path for path, _, _ in files}, came_or_went)
 
 
 class Affected(NamedTuple):
@@ -35,6 +49,7 @@ class Dependencies:
         self._above: set[str] = set()  # folders on the way to something that matters
         self._roots: set[str] = set()  # folders in which everything may matter
         self._read: dict[str, set[str]] = {}  # what this process has noted for each reader
+        self.summaries: dict[str, Callable[[Files], object]] = {}  # the groups that can be computed by themselves
         self.watch(index.path_readers, index.folder_readers)
 
     def watch(self, paths: Iterable[str], folders: Iterable[str]) -> None:
@@ -49,8 +64,8 @@ class Dependencies:
             return folder in self._above or folder in self._roots or "" in self._roots
         return folder in self._above or folder in self._roots or not self._roots.isdisjoint(_folders_of(folder))
 
-    def changed(self, old: str | None, new: str | None) -> set[str]:
-        return {path for path, _, _ in self.trees.differences(old, new, self.matters)}
+    def difference(self, old: str | None, new: str | None) -> Difference:
+        return Difference.of(old, new, list(self.trees.differences(old, new, self.matters)))
 
     def note(self, reader: str, paths: set[str], folders: Iterable[str] = ()) -> None:
         paths.discard(reader)
@@ -74,12 +89,15 @@ class Dependencies:
 
     def questions(self, old: str, new: str) -> set[str]:
         """The paths and listings, as shared results ask for them, whose answers may differ between two trees."""
-        changed = {path for path, _, _ in self.trees.differences(old, new, self._is_read)}
-        return changed | {reader.removesuffix(_ASKED) for reader in self._readers(changed) if reader.endswith(_ASKED)}
+        changed = Difference.of(old, new, list(self.trees.differences(old, new, self._is_read)))
+        return changed.paths | {one.removesuffix(_ASKED) for one in self._readers(changed) if one.endswith(_ASKED)}
 
-    def affected(self, changed: set[str]) -> Affected:
+    def affected(self, changed: Difference) -> Affected:
         readers = self._readers(changed)
-        direct = changed | {reader for reader in readers if not reader.endswith((GROUP, _ASKED))}
+        if not readers:
+            return Affected(set(changed.paths), readers)
+        readers -= {group for group in readers & self.summaries.keys() if self._is_same(group, changed)}
+        direct = changed.paths | {reader for reader in readers if not reader.endswith((GROUP, _ASKED))}
         asked = {reader.removesuffix(_ASKED) for reader in readers if reader.endswith(_ASKED)}
         waiting = [*asked, *(reader for reader in readers if reader.endswith(GROUP))]
         reached = set(waiting)
@@ -89,11 +107,20 @@ class Dependencies:
             waiting += [reader for reader in more if reader.endswith(GROUP)]
         return Affected(direct, {reader for reader in reached if not reader.endswith("/")} - direct)
 
-    def _readers(self, changed: set[str]) -> set[str]:
-        folders = {folder for path in changed for folder in _folders_of(path)} if self.index.folder_readers else set()
-        by_path = (self.index.path_readers[path] for path in self.index.path_readers.keys() & changed)
-        by_folder = (self.index.folder_readers[folder] for folder in self.index.folder_readers.keys() & folders)
-        return set[str]().union(*by_path, *by_folder)
+    def _is_same(self, group: str, changed: Difference) -> bool:
+        summary = self.summaries[group]
+        try:
+            return summary(TreeFiles(self.trees, changed.old)) == summary(TreeFiles(self.trees, changed.new))
+        except BadInput:
+            return False
+
+    def _readers(self, changed: Difference) -> set[str]:
+        found = set[str]().union(*filter(None, map(self.index.path_readers.get, changed.paths)))
+        if listed := self.index.folder_readers:
+            renamed = {folder for path in changed.came_or_went for folder in _folders_of(path)}
+            for folder in listed.keys() & {folder for path in changed.paths for folder in _folders_of(path)}:
+                found.update(one for one in listed[folder] if folder in renamed or not one.endswith(_ASKED))
+        return found
 
 
 _NOBODY: set[str] = set()
@@ -190,6 +217,9 @@ class CommitFiles(SharingFiles):
     def uses(self, group: str, still_holds: Callable[[Files], bool]) -> None:
         self._way.paths.add(group)
         self.checks.append(still_holds)
+
+    def summarises(self, group: str, summary: Callable[[Files], object]) -> None:
+        self._dependencies.summaries[group] = summary
 
     def _note_own(self, question: str, way: _Way) -> None:
         self._way.paths.update(way.paths)

@@ -15,7 +15,7 @@ from auditor.core.model.settings import Settings
 from auditor.core.model.task import Files, Task
 from auditor.git.repository import Repository
 from auditor.git.trees import LINK, TreeEntry, TreeFiles
-from auditor.history.dependencies import CommitFiles, Dependencies
+from auditor.history.dependencies import CommitFiles, Dependencies, Difference
 from auditor.history.index import UNFOLLOWED, Calendar, HistoryIndex, Scope, TaskFile, Version
 from auditor.history.revisions import settle
 from auditor.history.rewording import with_earlier_ids
@@ -86,12 +86,13 @@ class Walk:
         return self._states[commit]
 
     def _step(self, commit: int, tree: str, state: SuiteState, parents: dict[int, SuiteState]) -> None:
-        differences = self.trees.differences(state.tree, tree, self.dependencies.matters)
-        self._fresh = {intern(path): entry for path, _, entry in differences}
-        changed = set(self._fresh)
-        state.tree = tree
-        if not changed and len(parents) < 2:
+        differences = list(self.trees.differences(state.tree, tree, self.dependencies.matters))
+        old_tree, state.tree = state.tree, tree
+        if not differences and len(parents) < 2:
             return
+        self._fresh = {intern(path): entry for path, _, entry in differences}
+        difference = Difference.of(old_tree, tree, differences)
+        changed = difference.paths
         per_task = state.scope.reading.per_task
         if not changed.isdisjoint(SETTINGS_FILES):
             changed |= self._rescope(commit, state)
@@ -101,7 +102,7 @@ class Walk:
         touched = set() if per_task == state.scope.reading.per_task else set(state.task_states)
         old_tables: dict[str, str | None] = {}
         files, loader = CommitFiles(self.dependencies, tree, self._fresh), self.loader_under(state.scope)
-        affected, indirect = self.dependencies.affected(changed)
+        affected, indirect = self.dependencies.affected(difference)
         affected.update([folder for path in changed if tasks.matches(path) for folder in loader.folders_of(path)])
         taken = self._merged_in(state, parents, affected | indirect)
         for path in sorted(affected | indirect):
@@ -152,7 +153,7 @@ class Walk:
         if not (moved or is_read_otherwise):
             return set()
         tasks, _ = self._globs(scope)
-        paths = {*state.sources, *state.tables, *self.dependencies.changed(None, state.tree)}
+        paths = {*state.sources, *state.tables, *self.dependencies.difference(None, state.tree).paths}
         again = {*state.sources, *filter(tasks.matches, paths)} if is_read_otherwise else set()
         return again | {path for old, new in moved for path in paths if old.matches(path) != new.matches(path)}
 
@@ -202,8 +203,8 @@ class Walk:
         other = list(parents.values())[-1] if len(parents) > 1 else None
         if other is None or other.scope != state.scope or other.sources.keys().isdisjoint(paths):
             return {}
-        differing = self.dependencies.changed(other.tree, state.tree)
-        folders = (folder for path in differing for folder in self.loader_under(state.scope).folders_of(path))
+        differing = self.dependencies.difference(other.tree, state.tree)
+        folders = (folder for path in differing.paths for folder in self.loader_under(state.scope).folders_of(path))
         same = paths.difference(*self.dependencies.affected(differing), folders)
         return {path: other for path in same if (source := other.sources.get(path)) and not source.fault}
 

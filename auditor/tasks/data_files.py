@@ -15,7 +15,7 @@ from auditor.core.files.globs import escape
 from auditor.core.model.task import NEARBY, REFERRED, Part
 from auditor.tasks.contents import Content
 from auditor.tasks.digest import Reference
-from auditor.tasks.pointers import DATA_SUFFIXES, Pointers, beside, path_in
+from auditor.tasks.pointers import DATA_SUFFIXES, UNIDENTIFIED, Pointers, beside, path_in
 from auditor.tasks.python import scopes
 from auditor.tasks.python.code import shape_of
 from auditor.tasks.python.edges import Edges
@@ -23,6 +23,7 @@ from auditor.tasks.python.imports import Project
 from auditor.tasks.python.module import Module, Statement, tracked
 from auditor.tasks.python.reach import ReachWalk
 from auditor.tasks.python.shape import Shape, Shaper, Use
+from auditor.tasks.tracker import Tracker
 
 T = TypeVar("T")
 
@@ -165,11 +166,11 @@ class _DataEdges(Edges):
 
 
 class _Unopened(Pointers):
-    """Knows files by their IDs, so that one which is outside the bar costs nothing, and need not have been fetched."""
+    """Only asks whether files are there. One outside the bar then repeats no walk, and need not have been fetched."""
 
     def content(self, path: str) -> Content | None:
-        content_id = self.files.content_id(path)
-        return Content("bytes", content_id) if content_id else None
+        assert isinstance(self.files, Tracker)
+        return Content("bytes", UNIDENTIFIED) if self.files.has(path) else None
 
     def _as_scripts(self, members: dict[str, Content]) -> dict[str, Content]:
         return {path: content for path, content in members.items() if not path.endswith(".py")}

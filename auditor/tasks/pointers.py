@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 DECIDERS = ("must_not_happen", "scorer", "judge")
+UNIDENTIFIED = ""  # for the digest of a file that code names, until `Pointers.reached` puts in the file's ID
 _WORTH_SHARING = 20  # files
 DATA_SUFFIXES = r"csv|db|j2|jinja2?|json|jsonl|md|ndjson|parquet|sh|sql|sqlite|toml|tsv|txt|xlsx|xml|ya?ml"
 _DATA_FILE = re.compile(rf"""["'`]([\w./-]{{1,200}}\.(?:{DATA_SUFFIXES}))["'`]""")
@@ -180,7 +181,11 @@ class Pointers:
 
     def reached(self, name: str, found: Reach) -> Reference:
         self.notes += [note for note in found.notes if note not in self.notes]
-        return self._refer("python", found.digest, name, found.parts)
+        parts = [part if part.digest else self._identified(part) for part in found.parts]
+        return self._refer("python", found.digest, name, parts)
+
+    def _identified(self, part: Part) -> Part:
+        return Part(part.role, part.name, self.files.content_id(part.path) or "", part.path, standing=part.standing)
 
     def _shared(self, follow: Callable[[Pointers, str, str], T], role: str, name: str, among: list[str]) -> T:
         """Where a pointer leads to many files, all the tasks that have it share the work of following it."""

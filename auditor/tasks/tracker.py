@@ -47,6 +47,10 @@ class SharingFiles(ABC):
     def uses(self, group: str, still_holds: Callable[[Files], bool]) -> None:
         """The task file in hand took a result from `group`. The function says if other files give the same."""
 
+    @abstractmethod
+    def summarises(self, group: str, summary: Callable[[Files], object]) -> None:
+        """The group has one result, which the function computes from any files."""
+
 
 class FilesView(ABC):
     """Files with some hidden. Views that have the same `key` share their results."""
@@ -130,6 +134,10 @@ class Tracker:
         answer: str | None = self._take(self._results.get(path) or self._add(path, path, self._identify, (path,)))
         return answer
 
+    def has(self, path: str) -> bool:
+        """What asks this is not computed again when the file's content changes."""
+        return self.ask(path, Tracker._exists, self, path)
+
     def read(self, path: str) -> bytes | None:
         return self._files.read(path) if self.content_id(path) else None
 
@@ -149,6 +157,13 @@ class Tracker:
         named = "derived", key
         value: T = self._take(self._results.get(named) or self._add(named, group, make, (self,)))
         return value
+
+    def summary(self, path: str, name: str, make: Callable[[Files], T]) -> T:
+        """The little that matters of a file that changes often. An edit that leaves it the same costs nothing more."""
+        group = f"{path}{GROUP}{name}{GROUP}"
+        if self._sharing:
+            self._sharing.summarises(group, make)
+        return self.derive(group, group, make)
 
     def peek(self, group: str, compute: Callable[..., T], *arguments: Hashable) -> T:
         """Like `ask`, but the computation in hand does not come to depend on the answer."""
@@ -171,6 +186,9 @@ class Tracker:
 
     def _identify(self, path: str) -> str | None:
         return self._files.content_id(path)
+
+    def _exists(self, path: str) -> bool:
+        return self.content_id(path) is not None
 
     def _list(self, folder: str) -> list[str]:
         return self._files.under(folder)

@@ -7,7 +7,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from auditor.core.model.task import NEARBY, Files, Part
@@ -232,7 +232,7 @@ class Importer:
     def _installed(self, folder: str, package: str) -> list[str]:
         """Where a package of the repository's own may have been installed from."""
         above = [*ancestors(folder), *self.starts]
-        declared = self.tracker.ask(roots.SETTINGS, _declared_roots, self.memo, self.tracker)
+        declared = self.tracker.summary(roots.SETTINGS, "roots", partial(_declared_roots, self.memo))
         sources = [f"{one}/src".lstrip("/") for one in above if not _is_package(self.tracker, one)]
         return list(dict.fromkeys([*sources, *roots.spelled_for(package, declared)]))
 
@@ -253,16 +253,11 @@ def _package_in(folder: str) -> str:
 
 
 def _is_package(tracker: Tracker, folder: str) -> bool:
-    path = f"{folder}/__init__.py"
-    return bool(folder) and tracker.ask(path, _exists, tracker, path)
+    return bool(folder) and tracker.has(f"{folder}/__init__.py")
 
 
-def _exists(tracker: Tracker, path: str) -> bool:
-    return tracker.content_id(path) is not None
-
-
-def _declared_roots(memo: Memo, tracker: Tracker) -> list[str]:
-    return memo.get(tracker, roots.SETTINGS, roots.declared_roots) or []
+def _declared_roots(memo: Memo, files: Files) -> list[str]:
+    return memo.get(files, roots.SETTINGS, roots.declared_roots) or []
 
 
 @lru_cache(1024)
