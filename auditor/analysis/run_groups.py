@@ -69,10 +69,7 @@ class RunGroups:
 
     def load(self, task: str, bar: str) -> Task | None:
         task_state = self.task_state(task, bar)
-        if task_state is None:
-            return None
-        history, commit = self.history, task_state.readable_at
-        return history.load(task_state).loaded_by(history.loader_at(commit), history.files(commit))
+        return task_state and self.history.with_source(task_state)
 
     @cached_property
     def samples(self) -> SampleRates:

@@ -70,7 +70,7 @@ class SampleHistory:
         from auditor.tasks.samples.split import split
 
         if state.readable_at not in self._splits:
-            self._splits[state.readable_at] = split(self.timeline.with_source(state))
+            self._splits[state.readable_at] = split(self.history.with_source(state))
         return self._splits[state.readable_at]
 
     def between(self, old: TaskState, new: TaskState) -> SampleEdit | None:

@@ -13,7 +13,6 @@ from auditor.analysis.sample_history import SampleHistory
 from auditor.analysis.task_runs import TaskRuns
 from auditor.core.model.commit import Commit
 from auditor.core.model.run import Run
-from auditor.core.model.task import Task
 from auditor.history.aliases import has_digest
 from auditor.history.index import DELETED, EDITED, REGISTERED, RESTORED, Revision, TaskState
 from auditor.history.ledger import UNCOMMITTED
@@ -195,12 +194,8 @@ class TaskTimeline:
         key = old.version.bar, new.version.bar
         if key not in self._directions:
             edit = self.samples.between(old, new)
-            self._directions[key] = edit.direction if edit else compare(self.with_source(old), self.with_source(new))
+            self._directions[key] = edit.direction if edit else compare(*map(self.history.with_source, (old, new)))
         return self._directions[key]
-
-    def with_source(self, task_state: TaskState) -> Task:
-        history, commit = self.history, task_state.readable_at
-        return history.load(task_state).loaded_by(history.loader_at(commit), history.files(commit))
 
     def equivalent(self, old: TaskState, new: TaskState) -> bool:
         """Whether every run of one bar would get the same verdict from the other."""

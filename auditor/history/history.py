@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from auditor.core import limits
 from auditor.core.errors import BadInput
@@ -53,6 +53,7 @@ class History:
         self._prefixes: dict[int, dict[str, int]] = {}
         self._tasks: dict[Hashable, Task] = {}
         self._last_read: tuple[int, CommitFiles] | None = None
+        self._same_files = lru_cache(4)(self.files)
         self._elsewhere: dict[str, dict[str, Task]] = {}
         real = tip if tip.id not in (PENDING, JOINED) else self._read(tip.parents[0]) if tip.parents else None
         folders = repository.prefix, repository.moved_from(real.id) if real else ()
@@ -147,6 +148,11 @@ class History:
                     task if task.id == wanted.task else replace(task, id=wanted.task) for task in alike
                 )
         return self._tasks[key]
+
+    def with_source(self, task_state: TaskState) -> Task:
+        """For a comparison. Those of one commit share their work by the identity of its files."""
+        commit = task_state.readable_at
+        return self.load(task_state).loaded_by(self.loader_at(commit), self._same_files(commit))
 
     def load_ahead(self, task_states: Iterable[TaskState]) -> None:
         """In the order of their commits, the tasks of one share their work, and the next repeats little of it."""

@@ -52,7 +52,7 @@ class Flow:
         if parent and self._is_scorer(function, parent):
             for name, attributes in zip(parameters, self.program.idioms.scorer_arguments, strict=True):
                 chains = {(name, *path.split(".")): kind for path, kind in attributes if (name,) in known}
-                known |= {names: kind for names, kind in chains.items() if self.program.assigned.isdisjoint(names[1:])}
+                known |= {names: kind for names, kind in chains.items() if not self.program.assigns(*names[1:])}
         self._block(function.body, known, function)
 
     def _is_scorer(self, function: scopes.Function, parent: scopes.Function) -> bool:
@@ -134,10 +134,10 @@ class Flow:
     def _read(self, node: ast.expr, known: Known) -> Known:
         """With the attributes that `node` always reads, and that will therefore still be there."""
         program, found = self.program, dict(known)
-        if {"__getattr__", "__getattribute__", "delattr"} & program.words or program.deletes_attributes:
+        if program.uses("__getattr__", "__getattribute__", "delattr") or program.deletes_attributes():
             return found
         for names in map(scopes.dotted, _always_evaluated(node)):
-            is_plain = program.defined.isdisjoint(names[1:]) and program.assigned.isdisjoint(names[1:-1])
+            is_plain = not (program.defines(*names[1:]) or program.assigns(*names[1:-1]))
             if names[:1] in known and is_plain:
                 found.setdefault(names, object)
         return found
@@ -201,7 +201,7 @@ class Flow:
 
     def can_show(self, node: ast.expr, known: Known) -> bool:
         """Whether it can also be turned into text, which runs the bar's own code if that says how."""
-        is_custom = not self.program.defined.isdisjoint(("__str__", "__repr__", "__format__"))
+        is_custom = self.program.defines("__str__", "__repr__", "__format__")
         return self.is_inert(node, known) and (not is_custom or self.type_of(node, known) in (str, bool, int))
 
     def can_test(self, node: ast.expr, known: Known) -> bool:

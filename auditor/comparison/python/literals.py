@@ -69,7 +69,7 @@ class _Uses:
                 name = self.program.outside(code, called)
                 if name in _SET_MAKERS:
                     return self.ignore_order(code, parent, are_strings)
-                is_test = type(called) is ast.Attribute and called.attr in _SET_TESTS - self.program.defined
+                is_test = type(called) is ast.Attribute and self._is_built_in(called.attr, _SET_TESTS)
                 return is_test or name == "builtins.len" or (name == "builtins.sorted" and are_strings)
             case ast.Attribute(_, method):
                 return method in _SET_TESTS
@@ -81,6 +81,9 @@ class _Uses:
                 uses = self._uses(code, parent)
                 return uses is not None and all(self.ignore_order(*use, are_strings) for use in uses)
         return False
+
+    def _is_built_in(self, method: str, among: frozenset[str]) -> bool:
+        return method in among and not self.program.defines(method)
 
     def _is_only_tested(self, code: Code, node: ast.AST) -> bool:
         match self.parents(code).get(node):
@@ -105,11 +108,11 @@ class _Uses:
             case ast.Compare(left, [ast.In() | ast.NotIn() | ast.Eq() | ast.NotEq()], [right]):
                 # `in` uses up an iterator, so what it finds there depends on what was sought before.
                 return self._is_uniform(left, item) and self._is_uniform(right, item) and not self._makes_iterators()
-            case ast.Call(ast.Attribute(text, method), given, []) if method in _TEXT_TESTS - self.program.defined:
+            case ast.Call(ast.Attribute(text, method), given, []) if self._is_built_in(method, _TEXT_TESTS):
                 return all(self._is_uniform(one, item) for one in (text, *given))
             case ast.UnaryOp(ast.Not(), test):
                 return self._is_uniform(test, item)
-        return bool(scopes.dotted(node)) and self.program.defined.isdisjoint(scopes.dotted(node)[1:])
+        return bool(scopes.dotted(node)) and not self.program.defines(*scopes.dotted(node)[1:])
 
     def _makes_iterators(self) -> bool:
         """Whether some code keeps one, or passes one to a function of its own."""
@@ -124,7 +127,7 @@ class _Uses:
                 is_joined = type(parent) is ast.Call and scopes.last_name(parent.func) == "join"
                 if isinstance(node, ast.Yield | ast.YieldFrom) or (is_lazy and not is_used_up and not is_joined):
                     return True
-        return "__contains__" in self.program.defined
+        return self.program.defines("__contains__")
 
     def _uses(self, code: Code, assignment: ast.stmt) -> list[tuple[Code, ast.AST]] | None:
         """Where the variable that it assigns is read. None if some of that may be out of sight."""
@@ -145,7 +148,9 @@ class _Uses:
 
     def _is_private(self, code: Code, name: str) -> bool:
         program = self.program
-        is_aliased = any(old == name for module in program.project.modules for _, old in module.parsed.aliases)
+        uses = ((user.module, use) for user in program.code for use in user.statement.shape.uses)
+        others = (program.project.resolve(module, use.names, use.link) for module, use in uses if name not in use.names)
+        is_aliased = program.renames(name) or any(one[:2] == (code.module, name) for found in others for one in found)
         is_aliased |= any(type(one) is ast.alias and one.name == name for one in program.written)
-        is_looked_up = name in program.strings or program.mentions("globals|eval|exec|__dict__")
+        is_looked_up = program.has_string(name) or program.mentions("globals|eval|exec|__dict__")
         return not (is_aliased or program.is_root(code) or is_looked_up or code.whole_file)

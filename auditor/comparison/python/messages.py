@@ -44,7 +44,7 @@ def _reads_errors(program: Program, cleaned: list[Code]) -> bool:
     """Code that only logs an exception does not read it, so its messages are taken out before this is decided."""
     if program.mentions(_READS_ERRORS):
         return True
-    catching = [code for code in program.code if code.facts.names_an_exception]
+    catching = program.code_naming_exceptions()
     for code in sorted(catching, key=lambda code: (code not in cleaned, len(code.facts.nodes))):
         if code not in cleaned:
             rename_locals(program, code)
@@ -82,7 +82,7 @@ class _Cleaner:
 
     def _drop_output(self) -> None:
         program = self.program
-        is_captured = self.is_piped or program.mentions(_READS_OUTPUT) or program.assigned & {"stdout", "stderr"}
+        is_captured = self.is_piped or program.mentions(_READS_OUTPUT) or program.assigns("stdout", "stderr")
         logs_are_read = is_captured or program.mentions(_READS_LOGS)
         prints_are_read = is_captured or self.is_script
         for step in self.flow.steps:
@@ -98,7 +98,7 @@ class _Cleaner:
                 options = all(
                     one.arg in ("exc_info", "stack_info") and type(one.value) is ast.Constant for one in keywords
                 )
-                is_plain = options and method not in self.program.assigned and self._fits(message, len(values))
+                is_plain = options and not self.program.assigns(method) and self._fits(message, len(values))
                 return is_plain and (is_root or is_logger(self.program, self.code, logger))
         return False
 
@@ -107,8 +107,7 @@ class _Cleaner:
         if not values or not (isinstance(message, ast.Constant) and isinstance(message.value, str)):
             return not values
         kinds = [found[1] or "?" for found in _PLACEHOLDER.finditer(message.value) if found[0] != "%%"]
-        in_tests = any(name.startswith("test") for name in self.program.defined)
-        return len(kinds) == values and set(kinds) <= set("sr" if in_tests else "srdfgi")
+        return len(kinds) == values and set(kinds) <= set("sr" if self.program.defines_tests() else "srdfgi")
 
     def _prints(self, call: ast.Call) -> bool:
         def is_plain(option: ast.keyword) -> bool:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ast
-from collections import OrderedDict
+from collections import deque
 from collections.abc import Hashable
+from functools import lru_cache
+from typing import NamedTuple
 
 from auditor.comparison.python.flow import targets_of
 from auditor.comparison.python.inlining import inline_expressions
 from auditor.comparison.python.literals import sort_sets, spell_out_constants
 from auditor.comparison.python.messages import drop_messages, is_logger
 from auditor.comparison.python.metrics import drop_added_metrics
-from auditor.comparison.python.program import Code, Program
+from auditor.comparison.python.program import Answers, Code, Program
 from auditor.comparison.python.variables import rename_locals
 from auditor.core.model.task import Task
 from auditor.tasks.python import scopes
@@ -19,35 +21,34 @@ from auditor.tasks.python.module import Module
 
 Texts = dict[str, bytes]
 
-_MOST_KEPT = 16
-_KEPT: OrderedDict[Hashable, tuple[Texts, Texts]] = OrderedDict()
+
+class _Rewritten(NamedTuple):
+    """It serves every pair of bars with the same edit that gives the same answers."""
+
+    old_answers: Answers
+    new_answers: Answers
+    texts: tuple[Texts, Texts]
 
 
 def normal_forms(old: Task, new: Task) -> tuple[Texts, Texts]:
     was, now = Program(old), Program(new)
-    key = _key(was), _key(now)
-    if key not in _KEPT:
-        if was.reflects or now.reflects:
-            return {}, {}
-        gone, come = _edited(was, now), _edited(now, was)
-        drop_added_metrics(was, gone, now, come)
-        _KEPT[key] = _normal_form(was, gone), _normal_form(now, come)
-        if len(_KEPT) > _MOST_KEPT:
-            _KEPT.popitem(last=False)
-    return _KEPT[key]
+    gone, come = was.edited_from(now), now.edited_from(was)
+    kept = _kept_for(gone, come, was.project.importer, now.project.importer, was.idioms, now.idioms)
+    for one in kept:
+        if was.answers_like(one.old_answers) and now.answers_like(one.new_answers):
+            return one.texts
+    was.answers, now.answers = {}, {}
+    if was.reflects() or now.reflects():
+        return {}, {}
+    drop_added_metrics(was, [*gone], now, [*come])
+    texts = _normal_form(was, [*gone]), _normal_form(now, [*come])
+    kept.appendleft(_Rewritten(was.answers, now.answers, texts))
+    return texts
 
 
-def _key(program: Program) -> Hashable:
-    """Equal for tasks that share their scorer."""
-    places = tuple((code.module.path, code.statement.line, code.whole_file) for code in program.code)
-    files = tuple(map(program.project.files.content_id, dict.fromkeys(path for path, _, _ in places)))
-    return places, files, program.references, program.idioms, program.other_words
-
-
-def _edited(program: Program, other: Program) -> list[Code]:
-    """The rest reads the same on both sides, so it can stay as it is."""
-    texts = {(code.module.path, code.statement.text) for code in other.code}
-    return [code for code in program.code if (code.module.path, code.statement.text) not in texts]
+@lru_cache(8)
+def _kept_for(*edit: Hashable) -> deque[_Rewritten]:
+    return deque(maxlen=8)
 
 
 def _normal_form(program: Program, edited: list[Code]) -> Texts:
@@ -68,15 +69,14 @@ def _normal_form(program: Program, edited: list[Code]) -> Texts:
 def _with_helpers(program: Program, edited: list[Code]) -> list[Code]:
     """Those that may be inlined must have their normal form first."""
     found = list(edited)
-    short = [code for code in program.code if type(code.statement.node) is ast.FunctionDef and _is_straight(code)]
     for user in found:  # grows as it goes
-        found += [code for code in short if code.statement.name in user.statement.words and code not in found]
+        found += [code for code in program.code_named_in(user.statement) if _is_straight(code) and code not in found]
     return found
 
 
 def _is_straight(code: Code) -> bool:
-    body = getattr(code.statement.node, "body", [])
-    return all(isinstance(line, ast.Return | ast.Assign | ast.AnnAssign | ast.Expr) for line in body)
+    node, simple = code.statement.node, ast.Return | ast.Assign | ast.AnnAssign | ast.Expr
+    return type(node) is ast.FunctionDef and all(isinstance(line, simple) for line in node.body)
 
 
 def _rewritten(program: Program, module: Module, codes: list[Code]) -> bytes:

@@ -31,10 +31,10 @@ def _is_called_by_position(program: Program, code: Code) -> bool:
     node = code.node
     if not isinstance(node, scopes.Function) or node.decorator_list or code.whole_file or node.args.kwonlyargs:
         return False
-    is_aliased = node.name in program.renamed
+    is_aliased = program.renames(node.name)
     if program.is_root(code) or is_aliased or not program.returns_verdict or program.mentions(_LOOKS_UP):
         return False
-    near = [one for other in program.code if node.name in other.facts.words for one in other.facts.nodes]
+    near = [one for other in program.code_using(node.name) for one in other.facts.nodes]
     uses = [one for one in near if scopes.last_name(one) == node.name]
     calls = {one.func for one in near if type(one) is ast.Call and not one.keywords}
     return bool(uses) and calls.issuperset(uses)

@@ -55,11 +55,6 @@ class Project:
     def importer(self) -> Importer:
         return self.first_importer
 
-    @property
-    def modules(self) -> list[Module]:
-        """Those that were met so far, by a project that shares its work with no other."""
-        return [handle for handle in self.files.handles.values() if isinstance(handle, Module)]
-
     def module(self, path: str) -> Module | None:
         return module_at(self.memo, self.files, path)
 
