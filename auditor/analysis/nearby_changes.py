@@ -29,6 +29,8 @@ class NearbyChanges:
         """A file of more than `largest` bytes is not parsed, so saving it in another way counts as a change."""
         self._context, self._history, self._largest = context, context.history, largest
         self._found: dict[tuple[str | None, str | None], tuple[Change, ...]] = {}
+        self._files: dict[tuple[str | None, ...], tuple[Change, ...]] = {}
+        self._last_opened: dict[str, tuple[str, Part]] = {}
 
     @cached_property
     def revisions(self) -> dict[str, list[Revision]]:
@@ -46,8 +48,36 @@ class NearbyChanges:
         """Empty where the files were only saved in another way. The tasks that share them are compared once."""
         key = old.version.nearby, new.version.nearby
         if key not in self._found:
-            self._found[key] = tuple(islice(_changes(self._history, old, new, self._largest), MOST_CHANGES))
+            self._found[key] = tuple(islice(self._changes(old, new), MOST_CHANGES))
         return self._found[key]
+
+    def _changes(self, old: TaskState, new: TaskState) -> Iterator[Change]:
+        bars = [self._history.load(side).bar for side in (old, new)]
+        for was, now in zip(*([part.data for part in bar.nearby if part.data] for bar in bars), strict=False):
+            yield from _moves(was, now)
+        before, after = ({part.path: part for part in bar.nearby if not part.data} for bar in bars)
+        inside, tables = {part.path for bar in bars for part in bar.parts}, self._history.index.tables.changes
+        renamed = {part.digest for part in before.values()} & {part.digest for part in after.values()}
+        for path in sorted(path for path in (before.keys() | after.keys()) - inside if path not in tables):
+            one, other = before.get(path), after.get(path)
+            if one != other and ((one and other) or (one or after[path]).digest not in renamed):
+                yield from self._file_changes(old, one, new, other)
+
+    def _file_changes(self, old: TaskState, was: Part | None, new: TaskState, now: Part | None) -> tuple[Change, ...]:
+        key = was and was.path, was and was.digest, now and now.path, now and now.digest
+        if key not in self._files:
+            sides = was and self._opened(old, was), now and self._opened(new, now)
+            differ = len({side and side.digest for side in sides}) > 1
+            self._files[key] = tuple(islice(changed_file(*sides), MOST_CHANGES)) if differ else ()
+        return self._files[key]
+
+    def _opened(self, state: TaskState, part: Part) -> Part:
+        """A file's new version is mostly the old one of its next change."""
+        content_id, opened = self._last_opened.get(part.path, ("", part))
+        if content_id != part.digest:
+            opened = _open(self._history, state, part, self._largest)
+            self._last_opened[part.path] = part.digest, opened
+        return opened
 
     def doubts(self, tasks: Iterable[str], windows: Sequence[Window]) -> Iterator[Obstacle]:
         """The changes that lie between two of a task's runs in these windows, and that nobody has waived."""
@@ -93,22 +123,8 @@ def _state_of(timeline: TaskTimeline, run: Run) -> TaskState:
     return next(held, None) or timeline.used(run).new
 
 
-def _changes(history: History, old: TaskState, new: TaskState, largest: float) -> Iterator[Change]:
-    bars = [history.load(side).bar for side in (old, new)]
-    for was, now in zip(*([part.data for part in bar.nearby if part.data] for bar in bars), strict=False):
-        yield from _moves(was, now)
-    before, after = ({part.path: part for part in bar.nearby if not part.data} for bar in bars)
-    inside = {part.path for bar in bars for part in bar.parts}
-    renamed = {part.digest for part in before.values()} & {part.digest for part in after.values()}
-    for path in sorted((before.keys() | after.keys()) - inside - history.index.tables.changes.keys()):
-        one, other = before.get(path), after.get(path)
-        if (one and other) or (one or after[path]).digest not in renamed:
-            sides = _opened(history, old, one, largest), _opened(history, new, other, largest)
-            yield from changed_file(*sides) if len({side and side.digest for side in sides}) > 1 else ()
-
-
-def _opened(history: History, state: TaskState, part: Part | None, largest: float) -> Part | None:
-    if part and part.text is None:
+def _open(history: History, state: TaskState, part: Part, largest: float) -> Part:
+    if part.text is None:
         with suppress(AuditorError):  # its ID has changed, which is enough to go by
             data = history.files(state.readable_at).read(part.path) or b""
             return part_for(part.role, part.path, content_of(data, part.path)) if len(data) <= largest else part

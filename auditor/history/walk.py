@@ -33,6 +33,7 @@ from auditor.tasks.pinned import pinned_tasks
 from auditor.tasks.suite import combined_loader, task_globs
 
 _MOST_KEPT = 50_000  # tasks
+_SHARED = 0.25  # what a task counts for if it has the bar, and so most of the memory, of its last version
 _MANY = 100  # tasks in one file
 _but_for_line = attrgetter(*(name for name in Version._fields if name != "line"))
 
@@ -55,7 +56,7 @@ class Walk:
         self._fresh: dict[str, TreeEntry | None] = {}  # the files that the commit in hand changed
         self.dependencies = Dependencies(self.trees, index)
         self.loaded: dict[tuple[str, int], list[Task]] = {}  # by file and commit, where loading again would be slow
-        self._room = _MOST_KEPT
+        self._room: float = _MOST_KEPT
         self._globs = cache(self._watch_globs)
         self.loader_under = cache(self._loader_under)
         self._task_files = lru_cache(16)(self._task_files_among)
@@ -234,7 +235,8 @@ class Walk:
             state.checks[path] = tuple(files.checks)
         if source and (files.checks or len(tasks) > _MANY) and self._room > 0 and source != state.sources.get(path):
             self.loaded[path, commit] = kept = _changed(tasks, source, earlier)
-            self._room -= len(kept)
+            bars = {version.bar for version in earlier[0].versions} if earlier else ()
+            self._room -= sum(_SHARED if task.bar.digest in bars else 1 for task in kept)
         return source
 
     def _source(

@@ -17,7 +17,6 @@ from auditor.tasks.contents import Content
 from auditor.tasks.digest import Reference
 from auditor.tasks.pointers import DATA_SUFFIXES, UNIDENTIFIED, Pointers, beside, path_in
 from auditor.tasks.python import scopes
-from auditor.tasks.python.code import shape_of
 from auditor.tasks.python.edges import Edges
 from auditor.tasks.python.imports import Project
 from auditor.tasks.python.module import Module, Statement, tracked
@@ -95,7 +94,7 @@ def data_shape(statement: Statement) -> Shape:
     """Most statements name no file, and then the plain shape serves."""
     if statement.words.isdisjoint((*_FILE_KEYWORDS, *_LISTS)) and not _ENDS_LIKE_DATA.search(statement.text):
         return statement.shape
-    return shape_of([statement.node], statement.module.path, DataShaper())
+    return statement.code.shaped_by(DataShaper)
 
 
 def _pattern_of(pieces: list[ast.expr]) -> str:

@@ -6,10 +6,11 @@ docs/digest.md is the specification.
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from auditor.core.files.values import Tagged
@@ -27,6 +28,10 @@ class Reference(NamedTuple):
     name: str = ""  # as the task gives it
     parts: tuple[Part, ...] = ()
     inline: Any = None  # data that the task holds itself
+
+
+_NO_FILES = Reference("files", "")
+_name = attrgetter("name")
 
 
 class Unordered(NamedTuple):
@@ -66,15 +71,27 @@ class SameParts:
 @lru_cache(16)
 def _by_standing(same: SameParts) -> tuple[tuple[Part, ...], Reference, tuple[Part, ...]]:
     """The parts inside the bar, the added ones among them, and those nearby. A file counts once."""
-    referred = [part for part in same.parts if part.standing == REFERRED]
+    referred = _referred(same)
     if len(referred) == len(same.parts):
-        return same.parts, Reference("files", ""), ()
-    known = {part.name for part in referred}
-    added = {part.name: part for part in same.parts if part.standing == ADDED and part.name not in known}
+        return same.parts, _NO_FILES, ()
+    others, known = [part for part in same.parts if part.standing != REFERRED], set(map(_name, referred))
+    added = {part.name: part for part in others if part.standing == ADDED and part.name not in known}
     known.update(added)
-    nearby = {part.name: part for part in same.parts if part.standing == NEARBY and part.name not in known}
+    nearby = tuple({part.name: part for part in others if part.standing == NEARBY and part.name not in known}.values())
+    if not added:
+        return referred, _NO_FILES, nearby
     digest = digest_of(sorted([part.role, part.digest] for part in added.values()))
-    return (*referred, *added.values()), Reference("files", digest, "", (*added.values(),)), (*nearby.values(),)
+    return (*referred, *added.values()), Reference("files", digest, "", (*added.values(),)), nearby
+
+
+@lru_cache(4)
+def _referred(same: SameParts) -> tuple[Part, ...]:
+    referred = tuple([part for part in same.parts if part.standing == REFERRED])
+    return same.parts if len(referred) == len(same.parts) else referred
+
+
+def reference_to(kind: str, digest: str, name: str, parts: Sequence[Part]) -> Reference:
+    return Reference(kind, digest, name, _referred(SameParts(tuple(parts))))
 
 
 def corrected(bar: Bar, released: Mapping[str, Any]) -> Bar:
@@ -84,7 +101,12 @@ def corrected(bar: Bar, released: Mapping[str, Any]) -> Bar:
 
 
 def nearby_digest(bar: Bar) -> str | None:
-    return digest_of([part.digest for part in bar.nearby]) if bar.nearby else None
+    return digest_of_texts(tuple([part.digest for part in bar.nearby])) if bar.nearby else None
+
+
+@lru_cache(64)  # for lists that many tasks have
+def digest_of_texts(texts: tuple[str, ...]) -> str:
+    return digest_of(list(texts))
 
 
 def digest_of(value: Any) -> str:

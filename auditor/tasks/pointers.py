@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from auditor.core.errors import BadInput
 from auditor.core.files.disk import inside
 from auditor.core.files.globs import Globs, escape
-from auditor.core.model.task import ADDED, NEARBY, REFERRED, Files, Part
+from auditor.core.model.task import ADDED, NEARBY, Files, Part
 from auditor.tasks.contents import Content, content_of
-from auditor.tasks.digest import Reference, Unordered, digest_of
+from auditor.tasks.digest import Reference, Unordered, digest_of, reference_to
 from auditor.tasks.linked_folders import behind_links, has_no_suffix
 from auditor.tasks.memo import Memo
 from auditor.tasks.submodules import submodule_part
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 DECIDERS = ("must_not_happen", "scorer", "judge")
-UNIDENTIFIED = ""  # for the digest of a file that code names, until `Pointers.reached` puts in the file's ID
+UNIDENTIFIED = ""  # for the digest of a file that code names, until `identified` puts in the file's ID
 _WORTH_SHARING = 20  # files
 DATA_SUFFIXES = r"csv|db|j2|jinja2?|json|jsonl|md|ndjson|parquet|sh|sql|sqlite|toml|tsv|txt|xlsx|xml|ya?ml"
 _DATA_FILE = re.compile(rf"""["'`]([\w./-]{{1,200}}\.(?:{DATA_SUFFIXES}))["'`]""")
@@ -181,11 +181,7 @@ class Pointers:
 
     def reached(self, name: str, found: Reach) -> Reference:
         self.notes += [note for note in found.notes if note not in self.notes]
-        parts = [part if part.digest else self._identified(part) for part in found.parts]
-        return self._refer("python", found.digest, name, parts)
-
-    def _identified(self, part: Part) -> Part:
-        return Part(part.role, part.name, self.files.content_id(part.path) or "", part.path, standing=part.standing)
+        return self._refer("python", found.digest, name, identified(found.parts, self.files))
 
     def _shared(self, follow: Callable[[Pointers, str, str], T], role: str, name: str, among: list[str]) -> T:
         """Where a pointer leads to many files, all the tasks that have it share the work of following it."""
@@ -215,7 +211,7 @@ class Pointers:
 
     def _refer(self, kind: str, digest: str, name: str, parts: Sequence[Part]) -> Reference:
         self.parts += parts
-        return Reference(kind, digest, name, tuple(part for part in parts if part.standing == REFERRED))
+        return reference_to(kind, digest, name, parts)
 
 
 def _readings(pattern: str) -> list[str]:
@@ -223,6 +219,16 @@ def _readings(pattern: str) -> list[str]:
     if "[" not in pattern:
         return [pattern]
     return [pattern, pattern.replace("[", "[[]") + ("" if {"*", "?"} & set(pattern) else "/**")]
+
+
+def identified(parts: tuple[Part, ...], files: Files) -> tuple[Part, ...]:
+    """With the ID of each file that a walk only found to be there."""
+    return tuple([part if part.digest else _known_by(part[:4], files.content_id(part.path)) for part in parts])
+
+
+@lru_cache(256)  # the bars of one commit share it
+def _known_by(part: tuple[Any, ...], content_id: str | None) -> Part:
+    return Part(*part)._replace(digest=content_id or "", standing=NEARBY)
 
 
 def part_for(role: str, path: str, content: Content) -> Part:

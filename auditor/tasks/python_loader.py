@@ -6,14 +6,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from auditor.core.errors import BadInput
 from auditor.core.files.text import decode
 from auditor.core.model.task import Files, Task
-from auditor.tasks.digest import bar_of, digest_of
+from auditor.tasks.digest import bar_of, digest_of_texts, reference_to
 from auditor.tasks.loader import Loader, Outline, is_installed, unreadable
-from auditor.tasks.pointers import Pointers
+from auditor.tasks.pointers import identified
 from auditor.tasks.python.imports import Project
 from auditor.tasks.python.module import Module, Statement
 from auditor.tasks.python.reach import Reach, with_current_lines
@@ -99,7 +99,9 @@ class PythonLoader(Loader):
         return with_current_lines(bar), prompt
 
     def _kept_task(self, definition: Definition, files: Files) -> Task:
-        return self._derived(files, definition, definition.module.path, partial(self._task, definition))
+        """A data file near the code may change in every commit, so its ID goes in last."""
+        task = self._derived(files, definition, definition.module.path, partial(self._task, definition))
+        return task.with_nearby(identified(task.bar.nearby, files)) if task.bar.nearby else task
 
     def _task(self, definition: Definition, files: Files) -> Task:
         statement, path = definition.statement, definition.module.path
@@ -107,20 +109,19 @@ class PythonLoader(Loader):
             versions = [(one, *self._sides(one, files)) for one in (*self.earlier(definition, files), definition)]
         except BadInput as error:
             raise unreadable(error, path, definition.id, statement.line) from None
-        pointers = Pointers(self.memo, files, path)
-        written = {"scorer": definition.place}
-        content: dict[str, Any] = {"scorer": pointers.reached(definition.place, versions[-1][1])}
+        written, reached = {"scorer": definition.place}, {"scorer": versions[-1][:2]}
         for (old, bar, _), (new, next_bar, _) in pairwise(versions):
             if bar.digest != next_bar.digest:
-                content[f"scorer before {new.version}"] = pointers.reached(old.place, bar)
+                reached[f"scorer before {new.version}"] = old, bar
+        content = {key: reference_to("python", bar.digest, one.place, bar.parts) for key, (one, bar) in reached.items()}
         return Task(
             definition.id,
             path,
-            bar_of(content, written, tuple(pointers.parts)),
+            bar_of(content, written, sum((bar.parts for _, bar in reached.values()), ())),
             {"task": definition.id, **written},
             line=statement.line,
-            prompt=digest_of(list(dict.fromkeys(prompt.digest for _, _, prompt in versions))),
+            prompt=digest_of_texts(tuple({prompt.digest: None for _, _, prompt in versions})),
             version=definition.version,
             rank=definition.rank,
-            notes=tuple(pointers.notes),
+            notes=tuple({note: None for _, bar in reached.values() for note in bar.notes}),
         )

@@ -257,7 +257,7 @@ class Program:
 
 def _tracker_for(files: Files, memo: Memo) -> Tracker:
     """The tasks of one commit have the same statements, and look each name up once. Files on disk may change."""
-    return _shared_tracker(files, memo) if hasattr(files, "tree") else Tracker(files)
+    return _shared_tracker(cast(Hashable, files), memo) if hasattr(files, "tree") else Tracker(files)
 
 
 @lru_cache(4)

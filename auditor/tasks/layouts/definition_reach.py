@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from auditor.core.model.task import Part
-from auditor.tasks.digest import digest_of
+from auditor.tasks.digest import Encoded, digest_of, encode
 from auditor.tasks.python import scopes
 from auditor.tasks.python.edges import Name, Node
 from auditor.tasks.python.effects import Effects
@@ -101,16 +101,17 @@ class _Joined(NamedTuple):
 
     digest: str
     parts: dict[Statement | str, Part]
+    names: bytes  # those of the statements among the parts, encoded
     notes: tuple[str, ...]
     loaded: tuple[Module, ...]
     reads_names: bool
     lists_any_class: bool
 
 
-_NOTHING = _Joined("", {}, (), (), False, False)
+_NOTHING = _Joined("", {}, b"", (), (), False, False)
 
 
-def reach_of(statement: Statement, shape_of: ShapeOf) -> tuple[Reach, list[Statement]]:
+def reach_of(statement: Statement, shape_of: ShapeOf) -> tuple[Reach, Iterable[Statement]]:
     """With the statements in it."""
     importer, start = _importer_for(statement.module), None
     for one in reversed(_lineage(statement)):
@@ -121,8 +122,8 @@ def reach_of(statement: Statement, shape_of: ShapeOf) -> tuple[Reach, list[State
         whole.lists_any_class or any(_is_changed(one.module, one, whole.loaded) for one in start.chain())
     ):
         whole = _joined(start.module, _start(start.module, start.name, False, None, importer, shape_of))  # as one walk
-    statements = [one for one in whole.parts if type(one) is Statement]
-    digest = digest_of([whole.digest, [one.name for one in statements]]) if whole.reads_names else whole.digest
+    statements = (one for one in whole.parts if type(one) is Statement)
+    digest = digest_of([whole.digest, Encoded(b"[%b]" % whole.names)]) if whole.reads_names else whole.digest
     return Reach(digest, digest, tuple(whole.parts.values()), whole.notes), statements
 
 
@@ -181,14 +182,21 @@ def _joined(module: Module, start: _Start) -> _Joined:
     above = _joined(start.base.module, start.base) if start.base else _NOTHING
     own = dict(zip(walk.parts, with_current_lines(walk.reach).parts, strict=True))
     joins = [[at, bases[at].numbers[node]] for at, node in walk.joins]
+    parts = own | above.parts
+    is_apart = len(parts) == len(own) + len(above.parts)
     return _Joined(
         digest_of([above.digest, walk.reach.digest, joins]),
-        own | above.parts,
+        parts,
+        _names(own) + above.names if is_apart else _names(parts),
         tuple(dict.fromkeys([*walk.reach.notes, *above.notes])),
         tuple(dict.fromkeys([*walk.roots, *above.loaded])),
         walk.reads_names or above.reads_names,
         walk.lists_any_class or above.lists_any_class,
     )
+
+
+def _names(parts: dict[Statement | str, Part]) -> bytes:
+    return b"".join([encode(one.name) for one in parts if type(one) is Statement])
 
 
 @dataclass

@@ -18,7 +18,7 @@ from auditor.tasks.layouts.definition_reach import reach_of
 from auditor.tasks.layouts.shared import SharedFiles
 from auditor.tasks.layouts.templates import Template, place_of
 from auditor.tasks.python import scopes
-from auditor.tasks.python.code import shape_of
+from auditor.tasks.python.code import ParsedStatement, shape_of
 from auditor.tasks.python.imports import Project
 from auditor.tasks.python.module import Module, Statement
 from auditor.tasks.python.reach import Reach, ReachWalk
@@ -33,9 +33,9 @@ _NO_PROMPT = Reach("", "", (), ())
 class DefinitionsLoader(PythonLoader):
     def __init__(self, suite: SuiteSettings) -> None:
         super().__init__(Traits("definitions", many_unrun_tasks=True))  # base classes and helpers are never run
-        self.suite, self.own = suite, Globs(suite.paths)
+        self.suite, self._is_own = suite, lru_cache(1 << 14)(Globs(suite.paths).matches)
         self.id, self.shared = Template("".join(suite.ids[:1]) or DEFAULT_ID), SharedFiles(suite, self.memo)
-        self._free = [(*outside.prompt, *outside.labels) for outside in suite.outside]
+        self._free = tuple((*outside.prompt, *outside.labels) for outside in suite.outside)
 
     def advice(self, task_id: str) -> str:
         return f"Restore {task_id}, and put the change in a copy of it under a new name."
@@ -64,14 +64,15 @@ class DefinitionsLoader(PythonLoader):
         """Less the prompt and the labels, for the suite's own classes, and for their bases wherever those are."""
         if not (is_base or self._owns(statement)):
             return None
-        kept = tuple(one for one in _body(statement) if not all(_sets(one, names) for names in self._free))
-        return statement.shape if len(kept) == len(_body(statement)) else _class_shape(statement, kept)
+        return _shape_without(statement.code, self._free)
 
     def _owns(self, statement: Statement) -> bool:
-        return isinstance(statement.node, ast.ClassDef) and self.own.matches(statement.module.path)
+        return isinstance(statement.node, ast.ClassDef) and self._is_own(statement.module.path)
 
     def _task(self, definition: Definition, files: Files) -> Task:
         task = super()._task(definition, files)
+        if not (self.suite.scorer or self.suite.depends_on):
+            return task
         named = self.shared.named(None, place_of(task.path) | {"$name": definition.statement.name})
         if not any(named):
             return task
@@ -98,8 +99,10 @@ def _sets(member: ast.stmt, patterns: tuple[str, ...]) -> bool:
 
 
 @lru_cache(1024)
-def _class_shape(statement: Statement, members: tuple[ast.stmt, ...]) -> Shape:
-    node = copy.copy(statement.node)
-    assert isinstance(node, ast.ClassDef)
-    node.body = list(members)
-    return shape_of([node], statement.module.path)
+def _shape_without(code: ParsedStatement, free: tuple[tuple[str, ...], ...]) -> Shape:
+    """Without the attributes that each set of patterns names."""
+    node = copy.copy(code.node)
+    if not isinstance(node, ast.ClassDef):
+        return code.shape
+    node.body, size = [one for one in node.body if not all(_sets(one, names) for names in free)], len(node.body)
+    return code.shape if len(node.body) == size else shape_of([node], code.path)

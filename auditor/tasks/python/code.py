@@ -18,8 +18,8 @@ from auditor.tasks.python.scopes import ImportTarget
 from auditor.tasks.python.search_path import imports_in
 from auditor.tasks.python.shape import Shape, Shaper, Use
 
-_SHAPES: dict[bytes, Shape] = {}
-_MOST_SHAPES = 4096
+_SHAPES: dict[tuple[type, bytes], Shape] = {}
+_MOST_SHAPES = 8192
 # The line ends after which a top-level statement seems to start. Inside a string it only seems so.
 _BREAK = re.compile(r"\n(?=[^\s)\]}])(?!(?:else|elif|except|finally)\b)")
 _WORD = re.compile(r"\w+")
@@ -41,12 +41,15 @@ class ParsedStatement:
 
     @cached_property
     def shape(self) -> Shape:
+        return self.shaped_by(Shaper)
+
+    def shaped_by(self, shaper: type[Shaper]) -> Shape:
         """Shaping is slow, and a copy of a file has most of its statements."""
-        key = sha256(f"{self.node.col_offset} {self.node.end_col_offset} {self.text}".encode()).digest()
+        key = shaper, sha256(f"{self.node.col_offset} {self.node.end_col_offset} {self.text}".encode()).digest()
         if key not in _SHAPES:
             if len(_SHAPES) >= _MOST_SHAPES:
                 _SHAPES.clear()
-            _SHAPES[key] = shape_of([self.node], self.path)
+            _SHAPES[key] = shape_of([self.node], self.path, shaper())
         return _SHAPES[key]
 
     @cached_property

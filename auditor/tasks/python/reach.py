@@ -44,12 +44,15 @@ def gist_of(found: Reach | None) -> object:
 
 def with_current_lines(found: Reach) -> Reach:
     """A walk is not repeated when its statements merely move, so their lines are put in afterwards."""
+    if not found.places:
+        return found
     parts = list(found.parts)
     for at, place in enumerate(found.places):
         if place:
-            name, line = parts[at].name, place.line
-            parts[at] = parts[at]._replace(line=line, name=f"{name}line {line}" if name.endswith("::") else name)
-    return found._replace(parts=tuple(parts), places=())
+            part, line = parts[at], place.line
+            name = f"{part.name}line {line}" if part.name.endswith("::") else part.name
+            parts[at] = Part(part.role, name, part.digest, part.path, line, part.data, part.text, part.standing)
+    return Reach(found.digest, found.graph, tuple(parts), found.notes)
 
 
 def _unplaced(memo: Memo, files: Files, path: str, name: str | None, search: ImportSearch | None) -> Reach | None:
