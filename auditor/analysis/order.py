@@ -44,6 +44,8 @@ class Order:
 
     def scored_at(self, edit: Revision) -> Proof | None:
         """Proof that the task had a run when it was edited, deleted or relabelled; None for a draft."""
+        if not (self.timeline.records or self.timeline.runs or self.timeline.task in self.context.ledger.unread):
+            return None
         if edit.commit not in self._scored:
             proof = self._by_ancestry(edit, self.timeline.records) or self._by_digest(edit)
             self._scored[edit.commit] = proof or self._by_unread_row(edit) or self._by_dates(edit)

@@ -6,6 +6,7 @@ The loader then decides whether anything else differs, so a proof here covers al
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 from auditor.core import limits
 from auditor.core.errors import BadInput
@@ -15,6 +16,7 @@ from auditor.tasks.replaced import ReplacedFiles
 
 SCRIPTS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 
+_digest, _path = attrgetter("digest"), attrgetter("path")
 _SCRIPTS_READ = Memo(limits.MIB // 16)  # many tasks share one script
 
 
@@ -38,8 +40,8 @@ def _is_code(part: Part, suffixes: tuple[str, ...]) -> bool:
 
 
 def _python(old: Task, new: Task) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    was, now = ([part for part in task.bar.parts if _is_code(part, (".py",))] for task in (old, new))
-    if not (was and now) or {part.digest for part in was} == {part.digest for part in now}:
+    was, now = ([one for one in t.bar.parts if one.path.endswith(".py") and one.role != "fixture"] for t in (old, new))
+    if not (was and now) or set(map(_digest, was)) == set(map(_digest, now)):
         return {}, {}
     from auditor.comparison.python.prefilter import may_be_harmless
 
@@ -53,6 +55,8 @@ def _python(old: Task, new: Task) -> tuple[dict[str, bytes], dict[str, bytes]]:
 def _same_scripts(old: Task, new: Task) -> dict[str, bytes]:
     """The new text of each script that changed only in its comments and layout."""
     assert old.source and new.source
+    if not any(path.endswith(SCRIPTS) for path in set(map(_path, old.bar.parts))):
+        return {}
     was, now = ({p.path: p.digest for p in task.bar.parts if _is_code(p, SCRIPTS)} for task in (old, new))
     found = {}
     for path in (path for path in was if path in now and was[path] != now[path]):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from auditor.history.index import HistoryIndex
+from auditor.history.index_format import index_bytes
 
 SECONDS_APART = 3.0
 WALK_PER_SAVE = 25  # the least ratio of the time spent walking to that spent saving
@@ -19,6 +20,6 @@ def with_checkpoints(commits: Iterable[int], index: HistoryIndex, save: Callable
         if (start := time.monotonic()) >= due and commit == index.graph.landing(commit) != index.graph.tip:
             so_far = copy.copy(index)
             so_far.graph = index.graph.up_to(commit)
-            save(so_far.to_bytes())
+            save(index_bytes(so_far))
             due = start + max(SECONDS_APART, WALK_PER_SAVE * (time.monotonic() - start))
         yield commit

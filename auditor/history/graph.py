@@ -147,13 +147,13 @@ class Graph:
                 handed_on[commit] = max(handed_on[other] for other in (commit, *self.merged[commit]))
         return list(map(max, handed_on, self.committed))
 
-    def to_json(self) -> dict[str, Any]:
-        lists = {name: getattr(self, name) for name in (*_LISTS, "mainline")}
-        return lists | {"merged": list(self.merged.items())}
+    def columns(self) -> list[list[Any]]:
+        """All but `merged`."""
+        return [getattr(self, name) for name in (*_LISTS, "mainline")]
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Graph:
+    def from_columns(cls, columns: list[list[Any]], merged: dict[int, list[int]]) -> Graph:
         graph = cls()
-        vars(graph).update(data, merged=dict(data["merged"]))
+        vars(graph).update(zip((*_LISTS, "mainline"), columns, strict=True), merged=merged)
         graph.numbers = dict(zip(graph.ids, range(len(graph.ids)), strict=True))
         return graph

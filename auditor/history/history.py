@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import time
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
@@ -24,6 +24,7 @@ from auditor.history.checkpoints import with_checkpoints
 from auditor.history.dependencies import CommitFiles
 from auditor.history.graph import Graph
 from auditor.history.index import EDITED, UNFOLLOWED, HistoryIndex, Revision, Scope, TaskState, Version
+from auditor.history.index_format import index_bytes, read_index
 from auditor.history.suite_state import SuiteState
 from auditor.history.walk import Walk
 from auditor.results import may_hold_runs
@@ -51,7 +52,7 @@ class History:
         self.cache, self.loader = Cache(repository.common_dir), _loader(scope)
         self._commits: dict[str, Commit] = {tip.id: tip}
         self._prefixes: dict[int, dict[str, int]] = {}
-        self._tasks: dict[Hashable, Task] = {}
+        self._tasks: dict[Version, Task] = {}
         self._last_read: tuple[int, CommitFiles] | None = None
         self._same_files = lru_cache(4)(self.files)
         self._elsewhere: dict[str, dict[str, Task]] = {}
@@ -59,7 +60,7 @@ class History:
         folders = repository.prefix, repository.moved_from(real.id) if real else ()
         key = "history", folders, scope, None if follow is None else sorted(follow)
         stored, self._save = self.cache.get(key), partial(self.cache.put, key)
-        self.index = HistoryIndex.from_bytes(stored) if stored else HistoryIndex(Graph())
+        self.index = read_index(stored) if stored else HistoryIndex(Graph())
         self.graph = self.index.graph
         if stored is None:
             self._fetch_versions(tip)
@@ -68,7 +69,7 @@ class History:
         self._walk = Walk(repository, self.index, scope, self.loader, follow)
         worth_saving = time.time() + _WORTH_SAVING * max(1, len(stored or b"") / limits.MIB)
         if real and self._move_to(real, progress) and (stored is None or time.time() > worth_saving):
-            self._save(self.index.to_bytes())
+            self._save(index_bytes(self.index))
         if real is not tip:
             self._move_to(tip, progress)
 
@@ -130,7 +131,7 @@ class History:
 
     def load(self, task_state: TaskState) -> Task:
         version, commit = task_state.version, task_state.readable_at
-        if (key := _key(version)) not in self._tasks:
+        if version not in self._tasks:
             by_id: dict[str, list[Task]] = {}
             kept = self._walk.loaded.get((version.path, commit), [])
             is_kept = any(task.id == (version.named_for or version.task) for task in kept)
@@ -144,10 +145,10 @@ class History:
                     for task in by_id[wanted.named_for or wanted.task]
                     if wanted.bar in (task.bar.digest, UNFOLLOWED)
                 )
-                self._tasks[_key(wanted)] = next(
+                self._tasks[wanted] = next(
                     task if task.id == wanted.task else replace(task, id=wanted.task) for task in alike
                 )
-        return self._tasks[key]
+        return self._tasks[version]
 
     def with_source(self, task_state: TaskState) -> Task:
         """For a comparison. Those of one commit share their work by the identity of its files."""
@@ -207,10 +208,6 @@ class History:
             settings = settings._replace(suites=self.scope.suites)
             self._elsewhere[commit.tree] = read_suite(files, settings).tasks
         return moved.bar.digest if (moved := self._elsewhere[commit.tree].get(task)) else None
-
-
-def _key(version: Version) -> tuple[object, ...]:
-    return tuple([tuple(value) if type(value) is list else value for value in version])
 
 
 def _loader(scope: Scope) -> Loader:

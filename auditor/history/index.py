@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from auditor.core.errors import Problem
 from auditor.core.files.globs import AnyGlobs, Globs
 from auditor.core.model.settings import ReadOptions
-from auditor.core.model.suite import PRESET, Suites, SuiteSettings, as_of, for_change, suites_from_json
-from auditor.core.model.task_settings import TaskSettings
+from auditor.core.model.suite import PRESET, Suites, SuiteSettings, as_of, for_change
 from auditor.core.model.window import Window
 from auditor.history.graph import Graph
 from auditor.results.linked_folders import FolderLink
@@ -19,6 +19,7 @@ T = TypeVar("T")
 REGISTERED, EDITED, DELETED, RESTORED = "registered", "edited", "deleted", "restored"
 UNFOLLOWED = "unfollowed"  # stands for the bar of a task that the walk was not asked to follow
 PROMPTED, RETIRED = "prompt changed", "retired"
+_FEW = 8
 
 
 class Version(NamedTuple):
@@ -31,10 +32,10 @@ class Version(NamedTuple):
     prompt: str | None
     retired: str | None
     label: str | None  # a harness's hand-set version
-    rank: list[int]
-    notes: list[str]
-    former: list[str]  # the digests that earlier releases gave this bar
-    aliases: list[str]
+    rank: tuple[int, ...]
+    notes: tuple[str, ...]
+    former: tuple[str, ...]  # the digests that earlier releases gave this bar
+    aliases: tuple[str, ...]
     named_for: str | None  # the name that its input gives it, where it has no ID of its own
     nearby: str | None = None  # a digest of what may decide its verdicts from outside its bar
 
@@ -142,9 +143,11 @@ class CommitMap(Generic[T]):
         return (change for change in reversed(self.changes.get(key, ())) if on_line(change[0], commit))
 
     def at(self, key: str, commit: int) -> T | None:
-        for changed, value in reversed(self.changes.get(key, ())):
-            if self.graph.on_first_parents(changed, commit):
-                return value
+        changes = self.changes.get(key, ())
+        end = len(changes) if len(changes) < _FEW else bisect_right(changes, commit, key=itemgetter(0))
+        while (end := end - 1) >= 0:
+            if self.graph.on_first_parents(changes[end][0], commit):
+                return changes[end][1]
         return None
 
     def all_at(self, commit: int) -> dict[str, T]:
@@ -189,97 +192,3 @@ class HistoryIndex:
         kept = {task: [r for r in revisions if r.commit < size] for task, revisions in self.revisions.items()}
         self.revisions = {task: revisions for task, revisions in kept.items() if revisions}
         self.table_edits = [edit for edit in self.table_edits if edit.commit < size]
-
-    def to_bytes(self) -> bytes:
-        numbers: dict[tuple[Any, ...], int] = {}
-        met: dict[int, int] = {}  # by identity, since each version of a file repeats most of its tasks
-
-        def number(version: Version) -> int:
-            if id(version) not in met:
-                key = tuple(tuple(v) if isinstance(v, list) else v for v in version)
-                met[id(version)] = numbers.setdefault(key, len(numbers))
-            return met[id(version)]
-
-        def task_state(held: TaskState | None) -> Any:
-            return held and (number(held.version), *held[1:])
-
-        def source(file: TaskFile | None) -> Any:
-            return None if file is None else (_ranges(map(number, file.versions)), *file[1:])
-
-        data = {
-            "graph": self.graph.to_json(),
-            "scopes": self.scopes.changes,
-            "calendars": self.calendars.changes,
-            "links": self.links.changes,
-            "sources": {path: [(at, source(s)) for at, s in c] for path, c in self.sources.changes.items()},
-            "standings": {task: [(at, task_state(s)) for at, s in c] for task, c in self.task_states.changes.items()},
-            "copies": {
-                task: [(at, states and list(map(task_state, states))) for at, states in changes]
-                for task, changes in self.copies.changes.items()
-            },
-            "revisions": {
-                task: [(r.kind, r.commit, task_state(r.old), task_state(r.new)) for r in revisions]
-                for task, revisions in self.revisions.items()
-            },
-            "tables": self.tables.changes,
-            "table_edits": self.table_edits,
-            "path_readers": self.path_readers,
-            "folder_readers": self.folder_readers,
-            "top_folders": self.top_folders,
-            "versions": list(numbers),
-        }
-        return json.dumps(data, default=sorted, separators=(",", ":")).encode()
-
-    @classmethod
-    def from_bytes(cls, raw: bytes) -> HistoryIndex:
-        data = json.loads(raw)
-        index = cls(Graph.from_json(data["graph"]))
-        versions = list(map(Version._make, data["versions"]))
-
-        def task_state(held: Any) -> TaskState:
-            return TaskState(versions[held[0]], *held[1:])
-
-        def source(stored: Any) -> TaskFile:
-            ranges, points_to, fault, overrides = stored
-            own: list[Version] = []
-            for at in range(0, len(ranges), 2):
-                own += versions[ranges[at] : ranges[at + 1]]
-            return TaskFile(own, points_to, fault and Problem.from_json(fault), overrides)
-
-        index.scopes.load(data["scopes"], scope_from_json)
-        index.calendars.load(data["calendars"], lambda c: Calendar(c[0], c[1], tuple(map(Window._make, c[2]))))
-        index.links.load(data["links"], lambda links: list(map(FolderLink._make, links)))
-        index.sources.load(data["sources"], source)
-        index.task_states.load(data["standings"], task_state)
-        index.copies.load(data["copies"], lambda states: list(map(task_state, states)))
-        index.tables.load(data["tables"], str)
-        index.revisions = {
-            task: [Revision(kind, at, old and task_state(old), task_state(new)) for kind, at, old, new in revisions]
-            for task, revisions in data["revisions"].items()
-        }
-        index.table_edits = list(map(TableEdit._make, data["table_edits"]))
-        index.path_readers = {path: set(readers) for path, readers in data["path_readers"].items()}
-        index.folder_readers = {path: set(readers) for path, readers in data["folder_readers"].items()}
-        index.top_folders = set(data["top_folders"])
-        return index
-
-
-def _ranges(numbers: Iterable[int]) -> list[int]:
-    """The start and the end of each run of consecutive numbers."""
-    edges: list[int] = []
-    for number in numbers:
-        if edges and edges[-1] == number:
-            edges[-1] += 1
-        else:
-            edges += number, number + 1
-    return edges
-
-
-def scope_from_json(data: Any) -> Scope:
-    def frozen(value: Any) -> Any:
-        return tuple(map(frozen, value)) if isinstance(value, list) else value
-
-    scope = Scope(*frozen(data))
-    reading = ReadOptions(*scope.reading)
-    reading = reading._replace(per_task=tuple(map(TaskSettings._make, reading.per_task)))
-    return scope._replace(reading=reading, suites=suites_from_json(scope.suites))

@@ -18,7 +18,8 @@ from auditor.core.files.globs import Globs
 from auditor.git.partial import is_partial
 from auditor.git.repository import Repository, open_repository
 from auditor.history.cache import Cache
-from auditor.history.index import Scope, scope_from_json
+from auditor.history.index import Scope
+from auditor.history.index_format import scope_from_json
 from auditor.history.tables import TableVersions
 from auditor.results import may_hold_runs
 

@@ -332,14 +332,14 @@ def _version(task: Task) -> Version:
         task.prompt and intern(task.prompt),
         task.retired,
         task.version and intern(task.version),
-        [*task.rank],
-        [*task.notes],
-        [*task.bar.former],
-        [*task.aliases],
+        tuple(task.rank),
+        tuple(task.notes),
+        tuple(task.bar.former),
+        tuple(task.aliases),
         task.id if task.named_for_input else None,
         nearby_digest(task.bar),
     )
 
 
 def _unfollowed(path: str, task: Outline | Task) -> Version:
-    return Version(task.id, path, task.line, UNFOLLOWED, None, None, None, [*task.rank], [], [], [], None)
+    return Version(task.id, path, task.line, UNFOLLOWED, None, None, None, tuple(task.rank), (), (), (), None)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from itertools import count
+from operator import attrgetter
 from typing import Any
 
 from auditor.core.model.task import Part
@@ -11,6 +13,7 @@ from auditor.tasks.showing import show
 
 _MOST_COMPARISONS = 400
 _ALIKE = 0.5
+_whole = attrgetter("name", "digest")
 
 
 def pair_items(old: Unordered, new: Unordered) -> list[tuple[int | None, int | None]]:
@@ -29,6 +32,11 @@ def pair_items(old: Unordered, new: Unordered) -> list[tuple[int | None, int | N
 
 def pair_parts(old: Reference, new: Reference) -> list[tuple[Part | None, Part | None]]:
     gone, come = dict(enumerate(old.parts)), dict(enumerate(new.parts))
+    if new.kind != "folder":  # most parts are on both sides, which shows at little cost
+        before, after = (dict(zip(map(_whole, side.parts), count())) for side in (old, new))
+        if len(before) == len(gone) and len(after) == len(come):
+            gone = {at: old.parts[at] for at in sorted(map(before.__getitem__, before.keys() - after.keys()))}
+            come = {at: new.parts[at] for at in sorted(map(after.__getitem__, after.keys() - before.keys()))}
 
     def match(key: Callable[[Part, Reference], Hashable]) -> list[tuple[int, int]]:
         return _match(gone, come, lambda at: key(old.parts[at], old), lambda at: key(new.parts[at], new))

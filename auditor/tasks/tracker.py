@@ -148,9 +148,19 @@ class Tracker:
 
     def ask(self, group: str, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(*arguments)`, which may depend only on its arguments and on what it asks of this tracker."""
+        return self.answer(group, compute, arguments)
+
+    def answer(self, group: str, compute: Callable[..., T], arguments: tuple[Hashable, ...]) -> T:
+        """The same, in as few steps as can be, since a walk asks millions of times."""
         key = compute, arguments
-        value: T = self._take(self._results.get(key) or self._add(key, group, compute, arguments))
-        return value
+        result = self._results.get(key) or self._add(key, group, compute, arguments)
+        if result.epoch != self._epoch:
+            self._refresh(result)
+        self._reads[result] = value = result.value
+        if type(value) is Refusal:
+            raise value.error()
+        found: T = value
+        return found
 
     def derive(self, group: str, key: Hashable, make: Callable[[Files], T]) -> T:
         """Like `ask`, where `key` stands for all that `make` depends on besides the files."""
@@ -208,8 +218,7 @@ class Tracker:
     def _refresh(self, result: _Result) -> None:
         is_noted = result.epoch == -self._epoch
         if not (result.reads and self._agrees(result.reads)):
-            self._compute(result)
-            is_noted = False
+            is_noted &= self._compute(result)
         if self._sharing and result.reads and not is_noted:
             self._sharing.note(result.group, {read.group for read in result.reads})
         result.epoch = self._epoch
@@ -225,7 +234,8 @@ class Tracker:
                 return False
         return True
 
-    def _compute(self, result: _Result) -> None:
+    def _compute(self, result: _Result) -> bool:
+        """Whether it read the same results as before."""
         old, result.reads = result.reads or {}, None  # so that one which is interrupted starts again
         outer, self._reads = self._reads, {}
         try:
@@ -234,19 +244,21 @@ class Tracker:
             value = Refusal.of(error)
         finally:
             reads, self._reads = self._reads, outer
-        for read in old:
-            read.readers.discard(result)
-        for read in reads:
-            read.readers.add(result)
+        if not (is_alike := reads.keys() == old.keys()):
+            for read in old.keys() - reads.keys():
+                read.readers.discard(result)
+            for read in reads.keys() - old.keys():
+                read.readers.add(result)
         result.reads = reads
         if value != result.value:  # keeping the old one lets its readers compare by identity
             self._changes += not reads and result.value is not None
             result.value = value
+        return is_alike
 
     def _make_stale(self, results: list[_Result]) -> None:
         epoch = self._epoch
-        while results:
-            if (result := results.pop()).epoch == epoch:
+        for result in results:  # grows as it goes
+            if result.epoch == epoch:
                 result.epoch = -epoch
                 results += result.readers
 

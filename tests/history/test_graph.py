@@ -36,7 +36,7 @@ def test_ancestry_is_exact_and_moving_the_tip_equals_starting_afresh(seed):
         graph.move_to(tip, commits.__getitem__)
         fresh = Graph()
         fresh.move_to(tip, commits.__getitem__)
-        assert vars(Graph.from_json(graph.to_json())) == vars(fresh)
+        assert vars(Graph.from_columns(graph.columns(), graph.merged)) == vars(fresh)
         assert set(graph.ids) == reach[tip.id]
         latest = graph.latest_dates(now=1000)
         for one, oid in enumerate(graph.ids):

@@ -49,7 +49,7 @@ def assert_as_if_fresh(history, preset=None):
                 continue
             assert not source.fault, (commit, path)
             found = [(one.task, one.bar, one.prompt, one.line, one.notes) for one in source.versions]
-            assert found == [(one.id, one.bar.digest, one.prompt, one.line, [*one.notes]) for one in tasks], commit
+            assert found == [(one.id, one.bar.digest, one.prompt, one.line, one.notes) for one in tasks], commit
             for task in tasks:
                 state = history.task_state(task.id, commit)
                 if state.readable_at == commit and repr(state.version) not in seen:

@@ -56,8 +56,10 @@ class Effects:
 
     def _targets(self, statement: Statement, uses: tuple[Use, ...]) -> Iterator[Target]:
         for use in uses:
-            with suppress(BadInput):  # `_refuse_unreadable` decides whether that module matters
+            try:
                 yield from self.project.resolve(statement.module, use.names, use.link)
+            except BadInput:  # `_refuse_unreadable` decides whether that module matters
+                continue
 
     def _patches(self, statement: Statement) -> bool:
         """Whether it changes, through an import, something that was reached."""

@@ -32,8 +32,9 @@ def tracked(function: F) -> F:
     """
 
     @wraps(function)
-    def ask(subject: Module | Statement, *arguments: Any) -> Any:
-        return subject.tracker.ask(subject.group, function, subject, *arguments)
+    def ask(*arguments: Any) -> Any:
+        subject: Module | Statement = arguments[0]
+        return subject.tracker.answer(subject.group, function, arguments)
 
     return cast(F, ask)
 
