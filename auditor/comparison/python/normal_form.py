@@ -17,6 +17,7 @@ from auditor.comparison.python.program import Answers, Code, Program
 from auditor.comparison.python.variables import rename_locals
 from auditor.core.model.task import Task
 from auditor.tasks.python import scopes
+from auditor.tasks.python.code import shape_of
 from auditor.tasks.python.module import Module
 
 Texts = dict[str, bytes]
@@ -41,7 +42,9 @@ def normal_forms(old: Task, new: Task) -> tuple[Texts, Texts]:
     if was.reflects() or now.reflects():
         return {}, {}
     drop_added_metrics(was, [*gone], now, [*come])
-    texts = _normal_form(was, [*gone]), _normal_form(now, [*come])
+    _normalise(was, [*gone])
+    _normalise(now, [*come])
+    texts = ({}, {}) if _still_differ(was, gone, now, come) else (_texts(was, gone), _texts(now, come))
     kept.appendleft(_Rewritten(was.answers, now.answers, texts))
     return texts
 
@@ -51,7 +54,7 @@ def _kept_for(*edit: Hashable) -> deque[_Rewritten]:
     return deque(maxlen=8)
 
 
-def _normal_form(program: Program, edited: list[Code]) -> Texts:
+def _normalise(program: Program, edited: list[Code]) -> None:
     codes = _with_helpers(program, edited)
     for code in codes:
         spell_out_constants(program, code)
@@ -59,9 +62,37 @@ def _normal_form(program: Program, edited: list[Code]) -> Texts:
     drop_messages(program, codes)
     inline_expressions(program, codes)
     sort_sets(program, edited)
-    modules: dict[Module, list[Code]] = {}
     for code in edited:
         rename_locals(program, code)  # again, as some have gone
+
+
+def _still_differ(was: Program, gone: tuple[Code, ...], now: Program, come: tuple[Code, ...]) -> bool:
+    """Whether it is plain that the bars stay apart, which spares each task that shares the edit a second loading."""
+    before, after = _lasting(was, gone), _lasting(now, come)
+    return any(_shape(before[name]) != _shape(after[name]) for name in before.keys() & after.keys())
+
+
+def _lasting(program: Program, edited: tuple[Code, ...]) -> dict[tuple[str, str], Code]:
+    """The definitions that count in full, and that no rewrite of another can have taken out of the bar."""
+    named = {one for code in edited for one in _named_from(program, code)[1:]} if edited[1:] else set()
+    own = (code for code in edited if code not in named and len(code.module.binders(code.statement.name)) == 1)
+    return {(code.module.path, code.statement.name): code for code in own if program.counts_whole(code)}
+
+
+def _named_from(program: Program, first: Code) -> list[Code]:
+    found = [first]
+    for user in found:  # grows as it goes
+        found += [code for code in program.code_named_in(user.statement) if code not in found]
+    return found
+
+
+def _shape(code: Code) -> str:
+    return shape_of([code.node], code.module.path).digest
+
+
+def _texts(program: Program, edited: tuple[Code, ...]) -> Texts:
+    modules: dict[Module, list[Code]] = {}
+    for code in edited:
         modules.setdefault(code.module, []).append(code)
     return {module.path: _rewritten(program, module, codes) for module, codes in modules.items()}
 

@@ -11,6 +11,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from auditor.core.model.task import Part
@@ -21,8 +22,11 @@ LOG_METHODS = frozenset(("debug", "info", "warning", "error", "exception", "crit
 _SHOWN = frozenset(("explanation", "reason", "metrics"))
 _STATEMENTS = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.Raise, ast.Assert, ast.Break, ast.Continue)
 _OPERATIONS = (ast.operator, ast.cmpop, ast.boolop, ast.unaryop, ast.Call, ast.Subscript, ast.Slice, ast.IfExp)
+_TYPES = frozenset(("bytes", "dict", "float", "int", "list", "tuple"))
 _SKIPPED = frozenset(("annotation", "returns", "msg", "ctx", "exc"))
 _SHORT = 600  # characters in a helper that may have been moved in or out
+
+_identity, _text = attrgetter("name", "digest"), attrgetter("text")
 
 Text = tuple[str, str]  # a definition's name and its source
 
@@ -35,15 +39,16 @@ class _Traces(NamedTuple):
 
 
 def may_be_harmless(old: Sequence[Part], new: Sequence[Part]) -> bool:
-    was, now = ({(part.name, part.digest): part.text for part in side if part.text} for side in (old, new))
+    was, now = (dict(zip(map(_identity, side), map(_text, side), strict=True)) for side in (old, new))
     gone, come = (
-        frozenset((_name(name), one[name, digest]) for name, digest in one.keys() - other.keys())
+        frozenset([(_name(key[0]), one[key]) for key in one.keys() - other.keys() if one[key]])
         for one, other in ((was, now), (now, was))
     )
     extra, moved = _difference(gone, come)
     if not extra or not moved:
         return not extra
-    named = [(_name(name), text) for side in (was, now) for (name, _), text in side.items() if _name(name) in moved]
+    ends = tuple(f"::{name}" for name in moved)
+    named = [(_name(name), text) for side in (was, now) for (name, _), text in side.items() if name.endswith(ends)]
     helpers = [text for _, text in named if text.startswith("def ")]
     short = [text for text in helpers if len("".join(text.split('"""')[::2])) < _SHORT]  # less docstrings, roughly
     return extra <= {*_union(short).marks, *(name for name, _ in named), *([ast.Call] if short else [])}
@@ -112,6 +117,10 @@ def _mark(node: ast.AST) -> object:
             return None if name.isupper() else name
         case ast.Raise(ast.Call(ast.Name(name)) | ast.Name(name)) if hasattr(builtins, name):
             return ast.Raise, name
+        case ast.Global(names):
+            return ast.Global, len(names)
+        case ast.Name(name, ast.Load()) if name in _TYPES:
+            return name
         case ast.ClassDef(body=body):
             return frozenset(name for name, _ in scopes.bindings_in(one for one in body if _sets_a_value(one)))
     return type(node) if isinstance(node, (*_STATEMENTS, *_OPERATIONS)) else None

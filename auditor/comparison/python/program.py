@@ -17,6 +17,7 @@ from auditor.tasks.digest import Reference, Unordered
 from auditor.tasks.idioms import Idioms
 from auditor.tasks.memo import Memo
 from auditor.tasks.python import scopes
+from auditor.tasks.python.edges import part_digest
 from auditor.tasks.python.imports import Project, Target
 from auditor.tasks.python.module import Module, Statement, tracked
 from auditor.tasks.python.pruning import copied
@@ -216,6 +217,14 @@ class Program:
     def is_root(self, code: Code) -> bool:
         """Whether the harness itself may call or read it."""
         return code.statement in self._roots
+
+    @_question
+    def counts_whole(self, code: Code) -> bool:
+        """False where the bar leaves out some of it, such as a prompt."""
+        statement = code.statement
+        place = statement.module.path, statement.line
+        own = [part for part in self._task.bar.parts if (part.path, part.line) == place]
+        return bool(own) and all(part.digest == part_digest(statement.shape, part.data) for part in own)
 
     @property
     @_question

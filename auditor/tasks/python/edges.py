@@ -180,15 +180,20 @@ def _describe(
     found = kind(project)
     edges = {use: found.edge(module, use, statement) for use in dict.fromkeys(shape.uses)}
     found.note_data_files(statement)
-    # A part's own digest has names for numbers, so that only the parts that were edited differ.
     spelled = {".".join(use.names): edge[0] for use, edge in edges.items() if type(edge[0]) is str}
-    digest = digest_of(f"{shape.digest} {[use.names for use in shape.uses]} {spelled}")
-    part = Part("scorer", f"{module.path}::{name}", digest, module.path, 0, spelled, statement.text)
+    part = Part(
+        "scorer", f"{module.path}::{name}", part_digest(shape, spelled), module.path, 0, spelled, statement.text
+    )
     open_edges = {use: Encoded(encode(_with_slots(edge))) for use, edge in edges.items()}
     pieces = encode([shape.digest, [open_edges[use] for use in shape.uses]]).replace(b"%", b"%%").split(_SLOT)
     sets = found.outside, found.names, found.read, found.listed
     met = Met(*sets, found.keepers, list(found.parts.items()), found.shown_imports, list(found.notes.items()))
     return Described(b"i%x;".join(pieces[::2]), tuple(map(int, pieces[1::2])), found.nodes, part, met)
+
+
+def part_digest(shape: Shape, spelled: dict[str, str]) -> str:
+    """It has names for numbers, so that only the parts that were edited differ."""
+    return digest_of(f"{shape.digest} {[use.names for use in shape.uses]} {spelled}")
 
 
 def _with_slots(value: Any) -> Any:
