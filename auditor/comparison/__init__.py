@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
 from auditor.comparison.shared_code import once_for_all
 from auditor.core.model.direction import Direction
@@ -58,7 +58,8 @@ def _by_harness(old: Task, new: Task) -> Direction | None:
     if old.source is None or new.source is None:
         return None
     was, now = old.source.loader.for_path(old.path), new.source.loader.for_path(new.path)
-    return now.direction(old, new) if isinstance(now, Directs) and type(was) is type(now) else None
+    directs = type(was) is type(now) and issubclass(type(now), Directs)  # which, unlike `isinstance`, is cached
+    return cast(Directs, now).direction(old, new) if directs else None
 
 
 def _by_assertions(old: Task, new: Task) -> Direction:

@@ -10,7 +10,7 @@ from auditor.history.index import HistoryIndex
 from auditor.history.index_format import index_bytes
 
 SECONDS_APART = 3.0
-WALK_PER_SAVE = 25  # the least ratio of the time spent walking to that spent saving
+WALK_PER_SAVE = 50  # the least ratio of the time spent walking to that spent saving
 
 
 def with_checkpoints(commits: Iterable[int], index: HistoryIndex, save: Callable[[bytes], None]) -> Iterator[int]:

@@ -19,8 +19,8 @@ def exit_code_of(work: Callable[[], int]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # The work builds millions of objects that all live to the end; at the default setting, looking through them
-    # for cycles takes a fifth of the time.
-    gc.set_threshold(500_000, 50, 50)
+    # for cycles takes a fifth of the time, and finds next to none.
+    gc.set_threshold(5_000_000, 50, 50)
     try:
         code = work()
         sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
@@ -18,6 +19,7 @@ class Globs:
         """The files or folders outside which nothing matches; "" is the whole repository."""
         self._folders = tuple(f"{_root(parts)}/".lstrip("/") for parts in split if _is_folder(parts))
         self._others = [parts for parts in split if not _is_folder(parts)]
+        self._endings = tuple(re.split(r"[*?\]]", parts[-1])[-1] for parts in self._others)  # such as ".py"
 
     def excludes(self, path: str) -> bool:
         return self._excluded is not None and self._excluded.matches(path)
@@ -27,6 +29,8 @@ class Globs:
             return False
         if f"{path}/".startswith(self._folders):
             return True
+        if not path.endswith(self._endings):
+            return False
         return any(_matches(parts, path.split("/")) for parts in self._others)
 
     def may_match_below(self, folder: str) -> bool:

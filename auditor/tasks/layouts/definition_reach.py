@@ -16,7 +16,7 @@ from auditor.core.model.task import Part
 from auditor.tasks.digest import Encoded, digest_of, encode
 from auditor.tasks.python import scopes
 from auditor.tasks.python.edges import Name, Node
-from auditor.tasks.python.effects import Effects
+from auditor.tasks.python.effects import Effects, Sought
 from auditor.tasks.python.imports import Importer, Project
 from auditor.tasks.python.loading import Loaded
 from auditor.tasks.python.module import Module, Statement, tracked
@@ -113,15 +113,13 @@ _NOTHING = _Joined("", {}, b"", (), (), False, False)
 
 def reach_of(statement: Statement, shape_of: ShapeOf) -> tuple[Reach, Iterable[Statement]]:
     """With the statements in it."""
-    importer, start = _importer_for(statement.module), None
-    for one in reversed(_lineage(statement)):
-        start = _start(one.module, one.name, one is not statement, start, importer, shape_of)
-    assert start
+    start = _start_of(statement, shape_of)
     whole = _joined(start.module, start)
     if start.base and (
         whole.lists_any_class or any(_is_changed(one.module, one, whole.loaded) for one in start.chain())
     ):
-        whole = _joined(start.module, _start(start.module, start.name, False, None, importer, shape_of))  # as one walk
+        as_one_walk = _start(start.module, start.name, False, None, start.importer, shape_of)
+        whole = _joined(start.module, as_one_walk)
     statements = (one for one in whole.parts if type(one) is Statement)
     digest = digest_of([whole.digest, Encoded(b"[%b]" % whole.names)]) if whole.reads_names else whole.digest
     return Reach(digest, digest, tuple(whole.parts.values()), whole.notes), statements
@@ -140,15 +138,37 @@ def _importer_for(module: Module) -> Importer:
 
 
 @tracked
-def _lineage(statement: Statement) -> list[Statement]:
-    """A class, its first base in the repository, the first base of that, and so on."""
-    project, found = Project(statement.module.memo, statement.tracker, statement.module.path), [statement]
-    project.first_importer = _importer_for(statement.module)
-    for kind in found:  # grows as it goes
-        names = map(scopes.holder, kind.node.bases) if isinstance(kind.node, ast.ClassDef) else ()
-        bases = (definition_of(project, kind.module, one) for one in names)
-        found += [base for base in bases if base and type(base.node) is ast.ClassDef and base not in found][:1]
-    return found
+def _start_of(statement: Statement, shape_of: ShapeOf) -> _Start:
+    """With its first base in the repository, the first base of that, and so on."""
+    importer, start = _importer_for(statement.module), None
+    lineage = [(statement.module, statement.name)]
+    bases = _bases(statement, importer)
+    while base := next((one for one in bases if one not in lineage), None):
+        lineage.append(base)
+        bases = _bases_of_name(*base, importer)
+    for at, (module, name) in reversed(list(enumerate(lineage))):
+        start = _start(module, name, at > 0, start, importer, shape_of)
+    assert start
+    return start
+
+
+@tracked
+def _bases_of_name(module: Module, name: str, importer: Importer) -> list[tuple[Module, str]]:
+    """By name, so that an edit within a base leaves the answer the same."""
+    return _bases(next(one for one in reversed(module.binders(name)) if one.defines), importer)
+
+
+def _bases(kind: Statement, importer: Importer) -> list[tuple[Module, str]]:
+    names = map(scopes.holder, kind.node.bases) if isinstance(kind.node, ast.ClassDef) else ()
+    return list(filter(None, (_class_called(kind.module, one, importer) for one in names)))
+
+
+@tracked
+def _class_called(module: Module, names: tuple[str, ...], importer: Importer) -> tuple[Module, str] | None:
+    project = Project(module.memo, module.tracker, module.path)
+    project.first_importer = importer
+    found = definition_of(project, module, names)
+    return (found.module, found.name) if found and type(found.node) is ast.ClassDef else None
 
 
 @tracked
@@ -204,7 +224,7 @@ class _Footprint:
     """What other modules could change of a walk. Most edits within the walk leave it the same."""
 
     roots: list[Module]
-    sought: tuple[set[Name], set[str], set[str]]
+    sought: Sought
     reached: tuple[object, ...]
     walk: _Walk = field(compare=False)
 
@@ -212,10 +232,8 @@ class _Footprint:
 @tracked
 def _footprint(module: Module, start: _Start) -> _Footprint:
     walk = _walk(module, start)
-    effects = Effects(walk.copy())
-    effects.statements()
     reached = walk.names, walk.read, walk.keepers, walk.listed, walk.outside, walk.nodes, walk.project.importer
-    return _Footprint(walk.roots, (effects.writers, effects.words, effects.writer_words), reached, walk)
+    return _Footprint(walk.roots, walk.sought, reached, walk)
 
 
 @tracked

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from auditor.tasks.python.reach import ReachWalk
 
 
+Sought = tuple[set[Name], set[str], set[str]]  # `writers`, `words` and `writer_words`
+
+
 class Effects:
     """Of one moment in a walk."""
 
@@ -171,8 +174,13 @@ def _has_bases(code: ParsedStatement) -> bool:
 def _finds_subclasses(module: Module, name: str, importer: Importer, lists_any_class: bool) -> bool:
     """Whether code that reads a class may come upon its subclasses."""
     kinds = _classes((module, name))
-    hooks = (hook for kind in kinds for one in _lineage(kind, importer) for hook in _hooks((one.module, one.name)))
-    return bool(kinds) and (lists_any_class or any(any(changed_in_place(hook)) for hook in hooks))
+    above = ((one.module, one.name) for kind in kinds for one in _lineage(kind, importer))
+    return bool(kinds) and (lists_any_class or any(_keeps_subclasses(*one) for one in above))
+
+
+@tracked
+def _keeps_subclasses(module: Module, name: str) -> bool:
+    return any(any(changed_in_place(hook)) for hook in _hooks((module, name)))
 
 
 @tracked

@@ -73,19 +73,26 @@ class LoadedCode:
         return self._differences[old.serial]
 
     def _compare(self, old: LoadedCode) -> _Difference:
-        before, after = frozenset(old.files.values()), frozenset(self.files.values())
-        change = _between(before - after, after - before)
+        modules = dict.fromkeys(module for module, _ in old.files.items() ^ self.files.items())
+        changes = [_between(old.files.get(module), self.files.get(module)) for module in modules]
         is_general = (
             self.members.importer is not old.members.importer or self.members.unreadable != old.members.unreadable
         )
-        return change._replace(is_general=True) if is_general else change
+        if len(changes) == 1 and not is_general:
+            return changes[0]
+        return _Difference(
+            is_general or any(change.is_general for change in changes),
+            {path for change in changes for path in change.paths},
+            [code for change in changes for code in change.statements],
+            frozenset[str]().union(*(change.words for change in changes)),
+            {name for change in changes for name in change.renamed},
+        )
 
 
-@lru_cache(8)  # the layers of most task files change alike
-def _between(gone: frozenset[ParsedFile], come: frozenset[ParsedFile]) -> _Difference:
+@lru_cache(64)  # a module is in the layers of most task files
+def _between(old: ParsedFile | None, new: ParsedFile | None) -> _Difference:
     def differing(of: Callable[[ParsedFile], Iterable[T]]) -> set[T]:
-        was, now = ({(file.path, item) for file in side for item in of(file)} for side in (gone, come))
-        return {item for _, item in was ^ now}
+        return set(of(old) if old else ()) ^ set(of(new) if new else ())
 
     statements = list(differing(lambda file: file.imported))
     return _Difference(

@@ -12,7 +12,7 @@ from auditor.core.model.task import Files, Part
 from auditor.tasks.digest import Encoded, digest_of
 from auditor.tasks.memo import Memo
 from auditor.tasks.python.edges import Edges, Node
-from auditor.tasks.python.effects import Effects
+from auditor.tasks.python.effects import Effects, Sought
 from auditor.tasks.python.imports import ImportSearch, Project
 from auditor.tasks.python.loading import Loaded
 from auditor.tasks.python.module import Statement
@@ -91,6 +91,7 @@ class ReachWalk(Edges):
         self.lists_any_class = False  # `__subclasses__` is used on a value that is not known
         self.reads_names = False  # so that a name may be a key, as in a registry
         self.loaded = Loaded(project)
+        self.sought: Sought = set(), set(), set()  # what the last search for effects looked for
         self._loaded_for: set[Statement] = set()
 
     def shape(self, statement: Statement) -> Shape:
@@ -156,4 +157,7 @@ class ReachWalk(Edges):
                 self.notes[f"{module.path}:sys.path"] = (
                     f"{module.path} puts a computed folder on `sys.path`, so modules there are not in the bar."
                 )
-        return list(filter(self.counts, Effects(self).statements()))
+        effects = Effects(self)
+        found = list(filter(self.counts, effects.statements()))
+        self.sought = effects.writers, effects.words, effects.writer_words
+        return found
