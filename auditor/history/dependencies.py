@@ -96,12 +96,13 @@ class Dependencies:
         readers = self._readers(changed)
         if not readers:
             return Affected(set(changed.paths), readers)
-        readers -= {group for group in readers & self.summaries.keys() if self._is_same(group, changed)}
         direct = changed.paths | {reader for reader in readers if not reader.endswith((GROUP, _ASKED))}
         asked = {reader.removesuffix(_ASKED) for reader in readers if reader.endswith(_ASKED)}
         waiting = [*asked, *(reader for reader in readers if reader.endswith(GROUP))]
         reached = set(waiting)
         for name in waiting:  # grows as it goes
+            if name in self.summaries and self._is_same(name, changed):
+                continue
             more = self.index.path_readers.get(name, _NOBODY) - reached
             reached |= more
             waiting += [reader for reader in more if reader.endswith(GROUP)]

@@ -5,16 +5,17 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
-from typing import Any, TypeVar
+from functools import lru_cache, partial
+from typing import Any
 
 from auditor.core.errors import BadInput
 from auditor.core.files.globs import escape
-from auditor.core.model.task import NEARBY, REFERRED, Part
+from auditor.core.model.task import NEARBY, REFERRED, Files, Part
 from auditor.tasks.contents import Content
 from auditor.tasks.digest import Reference
+from auditor.tasks.memo import Memo
 from auditor.tasks.pointers import DATA_SUFFIXES, UNIDENTIFIED, Pointers, beside, path_in
 from auditor.tasks.python import scopes
 from auditor.tasks.python.edges import Edges
@@ -23,8 +24,6 @@ from auditor.tasks.python.module import Module, Statement, tracked
 from auditor.tasks.python.reach import ReachWalk
 from auditor.tasks.python.shape import Shape, Shaper, Use
 from auditor.tasks.tracker import Tracker
-
-T = TypeVar("T")
 
 # In place of a name in a `Use`: a file; a file or folder; a glob; a glob in a folder that is listed; Docker's files.
 _FILE, _SEEDED, _PATTERN, _LISTING, _DOCKER = _KINDS = "<file>", "<seeded>", "<pattern>", "<listing>", "<docker>"
@@ -168,14 +167,24 @@ class _Unopened(Pointers):
     """Only asks whether files are there. One outside the bar then repeats no walk, and need not have been fetched."""
 
     def content(self, path: str) -> Content | None:
+        is_there = self.files.has(path) if isinstance(self.files, Tracker) else self.files.content_id(path)
+        return Content("bytes", UNIDENTIFIED) if is_there else None
+
+    def glob(self, role: str, pattern: str) -> Reference:
+        """It may list a whole package, to which files are added all the time."""
         assert isinstance(self.files, Tracker)
-        return Content("bytes", UNIDENTIFIED) if self.files.has(path) else None
+        make = partial(_matching, self.memo, self.task_path, role, pattern)
+        found, parts = self.files.summary(f"{self.task_path} {role} {pattern}", make)
+        self.parts += parts
+        return found
 
     def _as_scripts(self, members: dict[str, Content]) -> dict[str, Content]:
         return {path: content for path, content in members.items() if not path.endswith(".py")}
 
-    def _shared(self, follow: Callable[[Pointers, str, str], T], role: str, name: str, among: list[str]) -> T:
-        return follow(self, role, name)
+
+def _matching(memo: Memo, task_path: str, role: str, pattern: str, files: Files) -> tuple[Reference, list[Part]]:
+    pointers = _Unopened(memo, files, task_path)
+    return pointers._glob(role, pattern), pointers.parts
 
 
 def files_named_by(project: Project, statement: Statement) -> list[Part]:

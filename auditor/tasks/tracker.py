@@ -168,9 +168,12 @@ class Tracker:
         value: T = self._take(self._results.get(named) or self._add(named, group, make, (self,)))
         return value
 
-    def summary(self, path: str, name: str, make: Callable[[Files], T]) -> T:
-        """The little that matters of a file that changes often. An edit that leaves it the same costs nothing more."""
-        group = f"{path}{GROUP}{name}{GROUP}"
+    def summary(self, name: str, make: Callable[[Files], T]) -> T:
+        """The little that matters of a file or folder that changes often. `name` stands for all else that it rests on.
+
+        `make` must be quick, and work on any files. A commit that leaves its result the same then costs nothing more.
+        """
+        group = f"{GROUP}{name}{GROUP}"
         if self._sharing:
             self._sharing.summarises(group, make)
         return self.derive(group, group, make)

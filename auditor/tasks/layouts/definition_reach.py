@@ -116,7 +116,7 @@ def reach_of(statement: Statement, shape_of: ShapeOf) -> tuple[Reach, Iterable[S
     start = _start_of(statement, shape_of)
     whole = _joined(start.module, start)
     if start.base and (
-        whole.lists_any_class or any(_is_changed(one.module, one, whole.loaded) for one in start.chain())
+        whole.lists_any_class or any(_is_changed(start.module, one, whole.loaded) for one in start.chain())
     ):
         as_one_walk = _start(start.module, start.name, False, None, start.importer, shape_of)
         whole = _joined(start.module, as_one_walk)
@@ -238,8 +238,11 @@ def _footprint(module: Module, start: _Start) -> _Footprint:
 
 @tracked
 def _is_changed(module: Module, start: _Start, others: tuple[Module, ...]) -> bool:
-    """Whether importing the others too changes something that one walk reached."""
-    footprint = _footprint(module, start)
+    """Whether importing the others too changes something that one walk reached.
+
+    `module` is the task's. Under a base's, every task would seem to rest on what any one of them imports.
+    """
+    footprint = _footprint(start.module, start)
     walk = footprint.walk.copy()
     loaded = walk.loaded = Loaded(walk.project)
     for root in footprint.roots:

@@ -227,7 +227,7 @@ class Importer:
     def _installed(self, folder: str, package: str) -> list[str]:
         """Where a package of the repository's own may have been installed from."""
         above = [*ancestors(folder), *self.starts]
-        declared = self.tracker.summary(roots.SETTINGS, "roots", partial(_declared_roots, self.memo))
+        declared = self.tracker.summary("package roots", partial(_declared_roots, self.memo))
         sources = [f"{one}/src".lstrip("/") for one in above if not _is_package(self.tracker, one)]
         return list(dict.fromkeys([*sources, *roots.spelled_for(package, declared)]))
 
