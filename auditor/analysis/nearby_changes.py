@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
-from auditor.analysis.comparability import POSSIBLE_EDIT
 from auditor.analysis.context import Context
 from auditor.analysis.task_timeline import TaskTimeline
 from auditor.core.errors import AuditorError
-from auditor.core.model.drift import Obstacle
 from auditor.core.model.run import Run
 from auditor.core.model.task import Change, Part
 from auditor.core.model.window import Window
@@ -22,6 +21,9 @@ from auditor.history.index import PROMPTED, Revision, TaskState
 from auditor.tasks.contents import content_of
 from auditor.tasks.differences import MOST_CHANGES, changed_file
 from auditor.tasks.pointers import part_for
+
+if TYPE_CHECKING:
+    from auditor.core.model.drift import Obstacle
 
 
 class NearbyChanges:
@@ -81,6 +83,9 @@ class NearbyChanges:
 
     def doubts(self, tasks: Iterable[str], windows: Sequence[Window]) -> Iterator[Obstacle]:
         """The changes that lie between two of a task's runs in these windows, and that nobody has waived."""
+        from auditor.analysis.comparability import POSSIBLE_EDIT
+        from auditor.core.model.drift import Obstacle
+
         context, changed = self._context, self.revisions.keys() & tasks
         for task, found in context.runs_of(changed) if changed else ():
             timeline = TaskTimeline(context, task, found)

@@ -48,11 +48,12 @@ class Trees:
         self._split = re.compile(rb"[0-7]+ [^\0]+\0.{%d}" % self._id_size, re.DOTALL).findall
         self._read = lru_cache(256)(lambda oid: _Tree(objects.read(oid) if oid else b""))
         self.entries = lru_cache(1024)(self._entries)
+        self._name_and_mode = lru_cache(1 << 14)(_name_and_mode)
         self._parse = lru_cache(1 << 15)(self._parse_entry)
 
     def _parse_entry(self, raw: bytes) -> tuple[str, TreeEntry]:
-        mode, _, name = raw[: -self._id_size - 1].partition(b" ")
-        return as_text(name), TreeEntry(int(mode, 8), raw[-self._id_size :].hex())
+        name, mode = self._name_and_mode(raw[: -self._id_size - 1])
+        return name, TreeEntry(mode, raw[-self._id_size :].hex())
 
     def _entries(self, oid: str) -> dict[str, TreeEntry]:
         return dict(map(self._parse, self._split(self._read(oid).data)))
@@ -89,8 +90,14 @@ class Trees:
         if last_difference >= end or not new.data.startswith(old.data[: end - self._id_size]):
             return None
         new.ends = ends
-        name, before = self._parse(old.data[start:end])
-        return [(name, before, self._parse(new.data[start:end])[1])]
+        name, mode = self._name_and_mode(old.data[start : end - self._id_size - 1])
+        ids = slice(end - self._id_size, end)
+        return [(name, TreeEntry(mode, old.data[ids].hex()), TreeEntry(mode, new.data[ids].hex()))]
+
+
+def _name_and_mode(raw: bytes) -> tuple[str, int]:
+    mode, _, name = raw.partition(b" ")
+    return as_text(name), int(mode, 8)
 
 
 def _sort(entry: TreeEntry | None) -> tuple[str | None, TreeEntry | None]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 from auditor.core.errors import BadInput
@@ -82,6 +83,12 @@ class Dependencies:
             self.note(group, read - known)
             known |= read
 
+    def note_question(self, question: str, way: _Way) -> None:
+        """One that a shared result asked."""
+        self.watch([question], ())
+        if len(way.paths) > 1 or question not in way.paths:
+            self.note(question + _ASKED, way.paths - {question}, way.folders)
+
     def _is_read(self, folder: str) -> bool:
         """Unlike `matters`, this leaves out the results, which may be a hundred thousand files."""
         listed = self.index.folder_readers.keys()
@@ -133,12 +140,16 @@ class _Way(NamedTuple):
     paths: set[str]
     folders: set[str]
 
+    def add(self, question: str, way: _Way) -> None:
+        self.paths.update(way.paths)
+        self.folders.update(way.folders)
+
 
 class _Lookups:
     """One tree's files. Each question is looked up once, and `on_question` is told its way each time."""
 
     def __init__(self, files: TreeFiles, on_question: Callable[[str, _Way], None]) -> None:
-        self._files, self._on_question = files, on_question
+        self._files, self.on_question = files, on_question
         self._ids: dict[str, str | None] = {}
         self._listings: dict[str, list[str]] = {}
         self._ways: dict[str, _Way] = {}
@@ -149,7 +160,7 @@ class _Lookups:
                 self._ids[path] = self._noting(path).content_id(path)
             return self._ids[path]
         finally:
-            self._on_question(path, self._ways[path])
+            self.on_question(path, self._ways[path])
 
     def read(self, path: str) -> bytes | None:
         return self._noting(path).read(path) if self.content_id(path) else None
@@ -161,7 +172,7 @@ class _Lookups:
                 self._listings[folder] = self._noting(question).under(folder)
             return self._listings[folder]
         finally:
-            self._on_question(question, self._ways[question])
+            self.on_question(question, self._ways[question])
 
     def _noting(self, question: str) -> TreeFiles:
         self._files.paths_seen, self._files.folders_seen = self._ways.setdefault(question, _Way(set(), set()))
@@ -173,15 +184,15 @@ class CommitFiles(SharingFiles):
 
     def __init__(self, dependencies: Dependencies, tree: str, known: Mapping[str, TreeEntry | None] | None = None):
         """`known` are entries of the tree that the caller has at hand."""
-        self._dependencies, self._tree = dependencies, tree
-        self._own = _Lookups(TreeFiles(dependencies.trees, tree, known), self._note_own)
-        self._shared = _Lookups(TreeFiles(dependencies.trees, tree, known), self._note_shared)
+        self._dependencies, self._tree, self._known = dependencies, tree, known
         self._way = _Way(set(), set())  # of the task file in hand
+        self._own = _Lookups(TreeFiles(dependencies.trees, tree, known), self._way.add)
         self.checks: list[Callable[[Files], bool]] = []  # likewise
 
     @contextmanager
     def read_by(self, reader: str) -> Iterator[None]:
         self._way, self.checks = _Way(set(), set()), []
+        self._own.on_question = self._way.add
         try:
             yield
         finally:
@@ -207,6 +218,10 @@ class CommitFiles(SharingFiles):
     def unattributed(self) -> Files:
         return self._shared
 
+    @cached_property
+    def _shared(self) -> _Lookups:
+        return _Lookups(TreeFiles(self._dependencies.trees, self._tree, self._known), self._dependencies.note_question)
+
     def changed_since(self, earlier: object) -> Iterable[str] | None:
         if not isinstance(earlier, CommitFiles) or earlier._dependencies is not self._dependencies:
             return None
@@ -221,15 +236,6 @@ class CommitFiles(SharingFiles):
 
     def summarises(self, group: str, summary: Callable[[Files], object]) -> None:
         self._dependencies.summaries[group] = summary
-
-    def _note_own(self, question: str, way: _Way) -> None:
-        self._way.paths.update(way.paths)
-        self._way.folders.update(way.folders)
-
-    def _note_shared(self, question: str, way: _Way) -> None:
-        self._dependencies.watch([question], ())
-        if len(way.paths) > 1 or question not in way.paths:
-            self._dependencies.note(question + _ASKED, way.paths - {question}, way.folders)
 
 
 def _folders_of(path: str) -> list[str]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Container
 from functools import partial
 
+from auditor.core import limits
 from auditor.core.errors import BadInput
 from auditor.core.files.disk import DiskFiles
 from auditor.core.files.globs import Globs
@@ -16,7 +17,8 @@ from auditor.history.tables import TableVersions
 from auditor.results.linked_folders import results_on_disk
 from auditor.results.log_reader import find_companion
 
-_WORTH_ASKING_GIT = 200  # files; fewer are hashed sooner than git can say that they are unchanged
+# Less than this is hashed sooner than git can say that it is unchanged.
+_MANY_FILES, _MANY_BYTES = 200, 16 * limits.MIB
 
 
 def work_tree_tables(
@@ -35,7 +37,7 @@ def work_tree_tables(
         missing = committed.keys() - set(paths)
         index = tracked(repository, listing.roots) if missing or untracked_only else {}
         found = dict(committed) if untracked_only else {path: committed[path] for path in missing if index.get(path)}
-        known = unchanged_blobs(repository, listing.roots) if len(paths) > _WORTH_ASKING_GIT else {}
+        known = unchanged_blobs(repository, listing.roots) if _is_much(disk, paths) else {}
         for path in paths:
             is_taken = untracked_only and (path in index or path in found)
             if not is_taken and (version := _version(disk, path, known, versions)):
@@ -44,6 +46,12 @@ def work_tree_tables(
         cure = f"{error.cure} For results kept elsewhere, use `auditor audit --results PATH`."
         raise BadInput(error.cause, cure, path=error.path) from None
     return found
+
+
+def _is_much(disk: DiskFiles, paths: list[str]) -> bool:
+    if len(paths) > _MANY_FILES:
+        return True
+    return sum(map(os.path.getsize, filter(os.path.isfile, map(disk.locate, paths)))) > _MANY_BYTES
 
 
 def _version(disk: DiskFiles, path: str, known: dict[str, str], versions: TableVersions) -> str | None:

@@ -25,8 +25,12 @@ class SuiteState:
         cls, index: HistoryIndex, commit: int, tree: str | None, default: Scope, allows_copies: bool
     ) -> SuiteState:
         state = cls(tree, index.scopes.at("", commit) or default, allows_copies)
-        for path, source in index.sources.all_at(commit).items():
-            state.put(path, source)
+        state.sources = index.sources.all_at(commit)
+        for source in state.sources.values():
+            for version in source.versions:
+                state._versions[version.task] = (*state._versions.get(version.task, ()), version)
+            if source.points_to:
+                state._point(source.points_to, 1)
         state.task_states, state.tables = index.task_states.all_at(commit), index.tables.all_at(commit)
         return state
 

@@ -12,7 +12,6 @@ from auditor.core.model.settings import GRADES, ReadOptions
 from auditor.core.model.task import Change
 from auditor.core.model.window import Window
 from auditor.core.model.words import count, day, listed, short, when
-from auditor.output import rates
 from auditor.output.causes import Cause, by_reason, causes_of, edits_first, first_of_many
 from auditor.output.terminal import paint, plain
 
@@ -82,7 +81,9 @@ def _effects(finding: Finding) -> Iterator[tuple[str, str]]:
     if finding.runs:
         yield "runs", f"{finding.runs[0]:,} before the edit, {finding.runs[1]:,} after"
     if finding.flips:
-        yield "flips", rates.flips_sentence(finding.flips)
+        from auditor.output.rates import flips_sentence
+
+        yield "flips", flips_sentence(finding.flips)
 
 
 def old_beside_new(change: Change, colour: bool, indent: int) -> Iterator[str]:
@@ -119,6 +120,8 @@ def span_of(window: Window, zone: tzinfo) -> str:
 
 
 def _closing(report: Report, zone: tzinfo, colour: bool) -> Iterator[str]:
+    from auditor.output import rates
+
     for waiver in by_reason(report.waivers):
         yield plain(f"Waiver for {waiver.tasks} at {waiver.subject}: {waiver.reason}")
     for sentence in report.unchecked:

@@ -43,7 +43,7 @@ def test_an_unrelated_commit_is_silent_and_imports_next_to_nothing(guarded):
     guarded.git("add", "--all")
     loaded = modules_loaded(guarded)
     assert "auditor.commands.check" in loaded
-    assert not loaded & {"typer", "rich", "pygit2"}
+    assert not loaded & {"typer", "rich", "pygit2", "auditor.core.model.drift"}
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from auditor.core.errors import CLEAN, FINDINGS, INCOMPARABLE
 from auditor.core.model.commit import Commit
-from auditor.core.model.flips import Flips
-from auditor.core.model.rates import Rates
 from auditor.core.model.settings import Waiver
 from auditor.core.model.task import Change
 from auditor.core.model.window import Window
+
+if TYPE_CHECKING:  # a hook has neither, and need not import them
+    from auditor.core.model.flips import Flips
+    from auditor.core.model.rates import Rates
 
 SEVERITIES = ("error", "warning", "note")
 
