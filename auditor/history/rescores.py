@@ -69,6 +69,8 @@ class StoredRescores:
     @cached_property
     def commits(self) -> list[int]:
         """Those that changed the folder, oldest first."""
+        if RESCORES not in self.history.index.top_folders:  # asking git would take another walk of the history
+            return [self.top]
         graph = self.history.graph
         tips = list(graph.parents(self.top)) if self.history.is_pending(self.top) else [self.top]
         repository = self.history.repository
