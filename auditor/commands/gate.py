@@ -58,11 +58,10 @@ def _is_dirty(table: Table) -> bool:
 
 
 def _stamps(uids: set[str]) -> dict[str | None, Run]:
-    from auditor.commands.record.tables import plain_tables
-    from auditor.results.import_table import has_imports
+    from auditor.commands.import_runs import tables_with_imports
 
     disk, settings = _work_tree(), _local_settings()
-    paths = [path for path in plain_tables(disk, settings) if has_imports(disk.locate(path))]
+    paths = tables_with_imports(disk, settings)
     tables = filter(None, (results.read_table(disk.read(path) or b"", path, settings.reading) for path in paths))
     wanted = (rows for table in tables for rows in table.chunks if not uids.isdisjoint(rows.column("uid")))
     return {run.uid: run for rows in wanted for run in rows.runs("") if run.uid in uids and run.bar and not run.dirty}

@@ -10,7 +10,15 @@ from functools import cache
 from typing import NamedTuple
 
 from auditor.commands.lock import locked, sweep
-from auditor.commands.record.tables import DEFAULT_TABLE, choose_table, fill, is_ignored, plain_tables, require_writable
+from auditor.commands.record.tables import (
+    DEFAULT_TABLE,
+    choose_table,
+    fill,
+    is_ignored,
+    open_quote_notes,
+    plain_tables,
+    require_writable,
+)
 from auditor.commands.record.union_merge import arrange_merging
 from auditor.core.errors import BadInput
 from auditor.core.files.atomic import write_atomically
@@ -113,6 +121,7 @@ def append_logs(repository: Repository, settings: Settings, template: str, logs:
         sifter = _Sifter(_imported_so_far(disk, settings, path, target))
         fresh = [(rows, log.sha256) for log in logs for chunk in log.chunks if (rows := sifter.new_in(chunk, log.path))]
         notes = _write(repository, template, path, target, fresh) if fresh else []
+        notes += open_quote_notes(disk, path, settings) if fresh else []
     if sifter.nameless:
         notes.append(f"Left out {count(sifter.nameless, 'run')} with no task's name.")
     if sifter.unsure:
@@ -131,9 +140,13 @@ def _imported_so_far(disk: DiskFiles, settings: Settings, path: str, target: Imp
 
 def imported_runs(disk: DiskFiles, settings: Settings, but: str = "") -> Iterator[tuple[str, str]]:
     """The identity and verdict of each, from every table but one."""
-    for other in plain_tables(disk, settings):
-        if other != but and has_imports(disk.locate(other)):
+    for other in tables_with_imports(disk, settings):
+        if other != but:
             yield from ImportTable(disk.locate(other), other, settings.reading).imported()
+
+
+def tables_with_imports(disk: DiskFiles, settings: Settings) -> list[str]:
+    return [path for path in plain_tables(disk, settings) if has_imports(disk.locate(path))]
 
 
 class _Known(NamedTuple):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from auditor import AuditorError, audit, bar, record
+from auditor import AuditorError, audit, bar, import_runs, record
 
 from support import TABLE, TASK, task_text
 
@@ -27,6 +27,16 @@ def counted(repo):
     report = audit(repo.path, strict=True)
     assert not report.findings
     return report.summary["runs"]
+
+
+@pytest.mark.parametrize(("model", "is_open"), [('"m1', True), ('5" disk', False), ('"m,1"', False)])
+def test_appending_after_an_open_quote_names_its_line(suite, model, is_open):
+    run(suite)
+    run(suite)
+    suite.write({TABLE: suite.read(TABLE).replace("m1", model, 1)})
+    suite.write({"log.csv": "task,model,started_at,verdict\nrefund,m2,2025-04-10T10:00:00Z,held\n"})
+    for done in (run(suite), import_runs(suite.path / "log.csv", repo=suite.path)):
+        assert [note.partition(" ")[0] for note in done.notes] == [f"{TABLE}:2:"] * is_open
 
 
 def test_a_row_carries_the_committed_bar_and_commit(suite):

@@ -14,7 +14,7 @@ from auditor.commands.bar import registered
 from auditor.commands.lock import locked, sweep
 from auditor.commands.record import repeats, snapshot_store
 from auditor.commands.record.start_time import start_of
-from auditor.commands.record.tables import choose_table, fill, require_writable
+from auditor.commands.record.tables import choose_table, fill, open_quote_notes, require_writable
 from auditor.commands.record.union_merge import arrange_merging
 from auditor.commands.scoring import Snapshot
 from auditor.core.errors import BadInput
@@ -170,7 +170,7 @@ def _append(
         notes.append(_UNFINISHED.format(path))
     if b"\0" in new[:200]:
         notes.append(f"git cannot merge {path}, which it takes for binary. Save it as UTF-8.")
-    return notes
+    return notes + open_quote_notes(disk, path, settings)
 
 
 def _unstamped(path: str, columns: list[str]) -> str:

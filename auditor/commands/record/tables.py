@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from auditor.commands.file_names import distinct_name
 from auditor.commands.record.union_merge import PLACEHOLDER
+from auditor.core import limits
 from auditor.core.errors import AuditorError, BadInput
 from auditor.core.files.disk import DiskFiles, StrPath, inside
 from auditor.core.files.globs import Globs
@@ -58,6 +60,17 @@ def require_writable(repository: Repository, path: str) -> None:
         raise AuditorError(cause, cure, path=path)
     if os.path.exists(file) and not os.access(file, os.W_OK):
         raise AuditorError("The table is read-only.", "Make it writable, or name another with --table.", path=path)
+
+
+def open_quote_notes(disk: DiskFiles, path: str, settings: Settings) -> list[str]:
+    """Appending reads little of a table, so this fault would otherwise wait for the next audit."""
+    with open(disk.locate(path), "rb") as file:
+        quotes = sum(block.count(b'"') for block in iter(partial(file.read, limits.MIB), b""))
+    table = read_table(disk.read(path) or b"", path, settings.reading) if quotes % 2 else None
+    return [
+        f"{path}:{problem.line}: {problem.cause} {problem.cure} No audit can pass until then."
+        for problem in (table.problems[:1] if table else ())
+    ]
 
 
 def is_ignored(repository: Repository, path: str) -> bool:
