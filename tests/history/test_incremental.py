@@ -14,9 +14,11 @@ from auditor.core.model.settings import ReadOptions, Settings
 from auditor.git.repository import open_repository
 from auditor.history import checkpoints
 from auditor.history.history import History
+from auditor.history.index_format import index_bytes, read_index
 from auditor.history.tables import TableVersions
 from auditor.history.walk import scope_of
 from auditor.tasks import loader_for, read_suite, tracker
+from auditor.tasks.digest import nearby_digest
 from auditor.tasks.native import NativeLoader
 from auditor.tasks.python import code
 from auditor.tasks.python.reach import ReachWalk
@@ -50,6 +52,7 @@ def assert_as_if_fresh(history, preset=None):
             assert not source.fault, (commit, path)
             found = [(one.task, one.bar, one.prompt, one.line, one.notes) for one in source.versions]
             assert found == [(one.id, one.bar.digest, one.prompt, one.line, one.notes) for one in tasks], commit
+            assert [one.nearby for one in source.versions] == [nearby_digest(one.bar) for one in tasks], commit
             for task in tasks:
                 state = history.task_state(task.id, commit)
                 if state.readable_at == commit and repr(state.version) not in seen:
@@ -100,6 +103,34 @@ def test_a_new_function_in_a_shared_module_reloads_no_other_task(repo, monkeypat
     commit_all(repo, growing_module(12))
     walks, loads = counting(monkeypatch, ReachWalk, "finish"), counting(monkeypatch, NativeLoader, "_load")
     assert len(history_of(repo).index.revisions) == len(loads) == len(walks) == 12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_stored_index_reads_back_whole(repo, seed):
+    commit_all(repo, RandomSuite(seed).history(20))
+    index = history_of(repo).index
+    read = read_index(index_bytes(index))
+    assert index.revisions
+    assert vars(read.graph) == vars(index.graph)
+    for name in vars(index).keys() - {"graph"}:
+        ours, theirs = (getattr(getattr(one, name), "changes", getattr(one, name)) for one in (index, read))
+        assert ours == theirs, name
+
+
+def test_package_roots_are_followed_and_other_settings_reload_nothing(repo, monkeypatch):
+    roots = '[project]\nversion = "{}"\n[tool.setuptools.packages.find]\nwhere = ["{}"]\n'.format
+    files = {"assertions/t.toml": 'task = "t"\nscorer = "checks.py::check"\n'}
+    files |= {"checks.py": "from most import N\ndef check(): return N", "a/most.py": "N = 1", "b/most.py": "N = 2"}
+    repo.commit("04-01", files | {"pyproject.toml": roots(1, "a")})
+    repo.commit("04-02", {"pyproject.toml": roots(2, "a")})
+    loads = counting(monkeypatch, NativeLoader, "_load")
+    assert len(history_of(repo).revisions("t")) == len(loads) == 1
+    repo.commit("04-03", {"pyproject.toml": roots(2, "b")})
+    repo.commit("04-04", {"pyproject.toml": roots(3, "b")})
+    repo.commit("04-05", {"b/most.py": "N = 3"})
+    history = history_of(repo)
+    assert [one.commit for one in history.revisions("t")] == [0, 2, 4]
+    assert_as_if_fresh(history)
 
 
 def test_an_edit_is_seen_after_a_link_is_pointed_at_a_copy(repo):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditor import log
+from auditor import audit, log
 
 FILES = {
     "auditor.toml": '[[suite]]\ndefinitions = "checks/*.py"\nlabels = ["tags"]\n',
@@ -57,3 +57,32 @@ def test_moving_a_base_to_another_module_is_no_edit(repo):
     repo.commit("03-01", FILES)
     moved = {path: text.replace("lib.base", "root") for path, text in FILES.items()}
     assert edited_by(repo, {**moved, "root.py": FILES["lib/base.py"], "lib/base.py": ""}) == set()
+
+
+@pytest.mark.parametrize("reads", ["open('lib/words.txt').read()", "glob.glob('lib/*.txt')"])
+@pytest.mark.parametrize("path", ["lib/words.txt", "lib/more.txt", "lib/other.py"])
+def test_a_change_of_a_data_file_that_a_base_reads_is_a_possible_edit(repo, reads, path):
+    words = f"import glob\nBANNED = {reads}\n" + FILES["lib/words.py"].partition("\n")[2]
+    repo.commit("03-01", {**FILES, "lib/words.py": words, "lib/words.txt": "key"})
+    repo.commit("03-02", {"lib/words.txt": "door"})
+    for task in sorted(ALL):
+        repo.add_run("04-10", task=task)
+    repo.commit("04-11")
+    repo.commit("05-01", {path: "window"})
+    is_read = path == "lib/words.txt" or (path == "lib/more.txt" and "glob" in reads)
+    found = {(finding.rule, finding.task) for finding in audit(repo.path).findings if finding.task}
+    assert found == {("possible-edit", task) for task in ALL if is_read}
+
+
+@pytest.mark.parametrize("reader", ["a", "b"])
+def test_a_reworded_error_in_a_base_is_an_edit_only_for_the_class_that_reads_it(repo, reader):
+    base = "class Base:\n    def check(self, text):\n        raise ValueError('empty')\n"
+    plain = "from lib.base import Base\nclass C(Base):\n    most = 1\n"
+    reads = "    def run(self):\n        try:\n            self.check('')\n        except ValueError as error:\n"
+    reads += "            return 'empty' in str(error)\n"
+    classes = {f"checks/{name}.py": plain + reads * (name == reader) for name in "ab"}
+    repo.commit("03-01", {**FILES, **classes, "lib/base.py": base})
+    repo.commit("05-01", {"lib/base.py": base.replace("empty", "blank")})
+    edits = [event for event in log(repo=repo.path).events if event.kind == "edited"]
+    assert len(edits) == 2
+    assert {event.task for event in edits if event.direction != "equivalent"} == {f"{reader}.C"}
