@@ -48,6 +48,7 @@ class Trees:
         self._split = re.compile(rb"[0-7]+ [^\0]+\0.{%d}" % self._id_size, re.DOTALL).findall
         self._read = lru_cache(256)(lambda oid: _Tree(objects.read(oid) if oid else b""))
         self.entries = lru_cache(1024)(self._entries)
+        self.listing = lru_cache(4)(self._listing)
         self._name_and_mode = lru_cache(1 << 14)(_name_and_mode)
         self._parse = lru_cache(1 << 15)(self._parse_entry)
 
@@ -57,6 +58,9 @@ class Trees:
 
     def _entries(self, oid: str) -> dict[str, TreeEntry]:
         return dict(map(self._parse, self._split(self._read(oid).data)))
+
+    def _listing(self, oid: str, prefix: str) -> list[str]:
+        return sorted(prefix + path for path, _, _ in self.differences(None, oid, lambda _: True))
 
     def differences(self, old: str | None, new: str | None, wanted: Callable[[str], bool]) -> Iterator[Changed]:
         """Each path whose file differs. Only folders that differ, and that `wanted` accepts, are opened."""
@@ -179,5 +183,4 @@ class TreeFiles:
         self.folders_seen.add(real)
         if entry is None or entry.mode != FOLDER:
             return []
-        prefix = f"{inside(folder)}/".lstrip("/")
-        return sorted(prefix + path for path, _, _ in self.trees.differences(None, entry.oid, lambda _: True))
+        return self.trees.listing(entry.oid, f"{inside(folder)}/".lstrip("/")).copy()

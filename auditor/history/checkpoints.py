@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import time
 from collections.abc import Callable, Iterable, Iterator
 
@@ -18,8 +17,6 @@ def with_checkpoints(commits: Iterable[int], index: HistoryIndex, save: Callable
     due = time.monotonic() + SECONDS_APART
     for commit in commits:
         if (start := time.monotonic()) >= due and commit == index.graph.landing(commit) != index.graph.tip:
-            so_far = copy.copy(index)
-            so_far.graph = index.graph.up_to(commit)
-            save(index_bytes(so_far))
+            save(index_bytes(index.up_to(commit)))
             due = start + max(SECONDS_APART, WALK_PER_SAVE * (time.monotonic() - start))
         yield commit

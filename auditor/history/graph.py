@@ -55,6 +55,26 @@ class Graph:
             self.mainline.append(self.tip)
         return kept, trees
 
+    def branches_first(self, start: int) -> list[int]:
+        """The commits from number `start` on, each branch near its fork, so that a tree is much like the last."""
+        if all(commit < start for commit in self.merged):
+            return list(range(start, len(self)))
+        children: dict[int, list[int]] = {}
+        missing: dict[int, int] = {}  # how many of its parents are still to come
+        for commit in sorted(range(start, len(self)), key=lambda commit: (bool(self.line[commit]), -commit)):
+            parents = [parent for parent in self.parents(commit) if parent >= start] or [-1]
+            missing[commit] = len(parents)
+            for parent in parents:
+                children.setdefault(parent, []).append(commit)
+        order, ready = [], children.pop(-1)
+        while ready:
+            order.append(ready.pop())
+            for child in children.pop(order[-1], ()):
+                missing[child] -= 1
+                if not missing[child]:
+                    ready.append(child)
+        return order
+
     def up_to(self, commit: int) -> Graph:
         """A copy whose tip is this commit of the mainline."""
         prefix = Graph()

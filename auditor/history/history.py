@@ -89,8 +89,8 @@ class History:
         kept, trees = self.graph.move_to(tip, self.repository.objects.commit)
         if kept < size:
             self.index.truncate(kept)
-        for commit in with_checkpoints(self._walk.visit(kept, trees), self.index, self._save):
-            progress("Reading commits", commit + 1, len(self.graph))
+        for done, _ in enumerate(with_checkpoints(self._walk.visit(kept, trees), self.index, self._save), kept + 1):
+            progress("Reading commits", done, len(self.graph))
         return bool(trees)
 
     def _read(self, oid: str) -> Commit:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+import copy
+from bisect import bisect_right, insort
 from collections.abc import Callable, Iterator, Mapping
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from auditor.core.errors import Problem
@@ -20,6 +21,7 @@ REGISTERED, EDITED, DELETED, RESTORED = "registered", "edited", "deleted", "rest
 UNFOLLOWED = "unfollowed"  # stands for the bar of a task that the walk was not asked to follow
 PROMPTED, RETIRED = "prompt changed", "retired"
 _FEW = 8
+_first, _commit = itemgetter(0), attrgetter("commit")
 
 
 class Version(NamedTuple):
@@ -135,7 +137,7 @@ class CommitMap(Generic[T]):
         self.changes: dict[str, list[tuple[int, T | None]]] = {}
 
     def set(self, key: str, commit: int, value: T | None) -> None:
-        self.changes.setdefault(key, []).append((commit, value))
+        insort(self.changes.setdefault(key, []), (commit, value), key=_first)
 
     def along(self, key: str, commit: int) -> Iterator[tuple[int, T | None]]:
         """The key's changes on the first-parent line of `commit`, newest first."""
@@ -144,7 +146,7 @@ class CommitMap(Generic[T]):
 
     def at(self, key: str, commit: int) -> T | None:
         changes = self.changes.get(key, ())
-        end = len(changes) if len(changes) < _FEW else bisect_right(changes, commit, key=itemgetter(0))
+        end = len(changes) if len(changes) < _FEW else bisect_right(changes, commit, key=_first)
         while (end := end - 1) >= 0:
             if self.graph.on_first_parents(changes[end][0], commit):
                 return changes[end][1]
@@ -178,16 +180,29 @@ class HistoryIndex:
         self.folder_readers: dict[str, set[str]] = {}
         self.top_folders: set[str] = set()  # every folder that the root has ever had
 
+    def _timelines(self) -> dict[str, CommitMap[Any]]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, CommitMap)}
+
+    def sort(self) -> None:
+        """By commit, so that nothing depends on the order in which a walk met them."""
+        for timeline in self._timelines().values():
+            timeline.changes = dict(sorted(timeline.changes.items(), key=lambda item: (item[1][0][0], item[0])))
+        for revisions in self.revisions.values():
+            revisions.sort(key=_commit)
+        self.revisions = dict(sorted(self.revisions.items(), key=lambda item: (item[1][0].commit, item[0])))
+        self.table_edits.sort(key=_commit)
+
+    def up_to(self, commit: int) -> HistoryIndex:
+        """A copy whose tip is this commit of the mainline."""
+        prefix = copy.copy(self)
+        vars(prefix).update({name: copy.copy(timeline) for name, timeline in self._timelines().items()})
+        prefix.graph = self.graph.up_to(commit)
+        prefix.truncate(commit + 1)
+        prefix.sort()
+        return prefix
+
     def truncate(self, size: int) -> None:
-        for timeline in (
-            self.scopes,
-            self.calendars,
-            self.links,
-            self.sources,
-            self.task_states,
-            self.copies,
-            self.tables,
-        ):
+        for timeline in self._timelines().values():
             timeline.truncate(size)
         kept = {task: [r for r in revisions if r.commit < size] for task, revisions in self.revisions.items()}
         self.revisions = {task: revisions for task, revisions in kept.items() if revisions}

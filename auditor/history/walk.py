@@ -66,12 +66,13 @@ class Walk:
     def visit(self, start: int, trees: list[str]) -> Iterator[int]:
         """Record the commits from number `start` on, yielding each. One with no tree only joins its parents."""
         waiting = Counter(parent for commit in range(start, len(self.graph)) for parent in self.graph.parents(commit))
-        for commit, tree in enumerate(trees, start):
+        order = self.graph.branches_first(start)
+        for commit in order:
             parents = {parent: self.state_at(parent) for parent in self.graph.parents(commit)}
             first = next(iter(parents.values()), None) or SuiteState(None, self.unset, self.loader.allows_copies)
             # A commit with one parent, and no sibling still to come, takes over the parent's state.
             state = first.copy() if len(parents) > 1 or waiting[self.graph.first[commit]] > 1 else first
-            if tree:
+            if tree := trees[commit - start]:
                 self._step(commit, tree, state, parents)
             self._states[commit] = state
             for parent in parents:
@@ -79,6 +80,8 @@ class Walk:
                 if not waiting[parent] and (len(parents) == 1 or commit != self.graph.tip):
                     del self._states[parent]
             yield commit
+        if order != sorted(order):
+            self.index.sort()
 
     def state_at(self, commit: int) -> SuiteState:
         if commit not in self._states:

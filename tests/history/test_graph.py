@@ -1,6 +1,7 @@
 """The graph's shortcuts against plain sets, on random graphs."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -47,3 +48,19 @@ def test_ancestry_is_exact_and_moving_the_tip_equals_starting_afresh(seed):
                 assert graph.on_first_parents(other, one) == (other_id in first_parents(commits, oid))
                 common = [graph.numbers[each] for each in reach[oid] & reach[other_id]]
                 assert graph.merge_base(one, other) == max(common, default=None)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_branch_is_visited_after_its_parents_and_before_the_mainline_goes_on(seed):
+    rng, graph = random.Random(seed), Graph()
+    commits = random_commits(rng, 45)
+    graph.move_to(commits["c44"], commits.__getitem__)
+    start = rng.choice([0, *(commit + 1 for commit in graph.mainline[:3])])
+    order, visited = graph.branches_first(start), set(range(start))
+    assert sorted(order) == list(range(start, len(graph)))
+    for last, commit in pairwise([None, *order]):
+        ready = {one for one in order if one not in visited and visited.issuperset(graph.parents(one))}
+        assert commit in ready
+        forks = {one for one in ready if last in graph.parents(one) and one not in graph.mainline}
+        assert not forks or commit in forks
+        visited.add(commit)

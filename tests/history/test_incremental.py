@@ -13,6 +13,7 @@ from auditor.core.files.disk import DiskFiles
 from auditor.core.model.settings import ReadOptions, Settings
 from auditor.git.repository import open_repository
 from auditor.history import checkpoints
+from auditor.history.graph import Graph
 from auditor.history.history import History
 from auditor.history.index_format import index_bytes, read_index
 from auditor.history.tables import TableVersions
@@ -170,6 +171,32 @@ def test_an_interrupted_walk_goes_on_from_where_it_was(repo, monkeypatch):
     assert visited == [7, 8, 9, 10]
     assert len(history.index.revisions) == 10
     assert_as_if_fresh(history)
+
+
+def facts_of(index):
+    timelines = (index.sources, index.task_states, index.copies, index.tables)
+    return [list(one.items()) for one in (index.revisions, *(timeline.changes for timeline in timelines))]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_interrupted_walk_of_branches_gives_what_one_in_commit_order_does(repo, seed, monkeypatch):
+    commit_all(repo, RandomSuite(seed).history(40))
+    with monkeypatch.context() as patch:
+        patch.setenv("AUDITOR_NO_CACHE", "1")
+        patch.setattr(Graph, "branches_first", lambda graph, start: list(range(start, len(graph))))
+        plain = history_of(repo)
+    monkeypatch.setattr(checkpoints, "SECONDS_APART", 0)
+    monkeypatch.setattr(checkpoints, "WALK_PER_SAVE", 0)
+    order = plain.graph.branches_first(0)
+    assert order != sorted(order)
+
+    def interrupt(_, done, total):
+        if done == total - 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        history_of(repo, progress=interrupt)
+    assert facts_of(history_of(repo).index) == facts_of(plain.index)
 
 
 @pytest.mark.parametrize("seed", range(3))
