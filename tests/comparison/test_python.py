@@ -315,3 +315,9 @@ def test_a_data_file_that_only_a_message_names_stays_in_the_bar():
         {"leak.py": text, "words.txt": words} for text, words in ((source, "a"), (source.replace("hit", "h"), "b"))
     )
     assert compare(*(only_task(files, "inspect") for files in sides)).direction == "unknown"
+
+
+def test_a_call_of_what_another_module_only_imports_is_compared():
+    old = module("return after['reply'] == 'x'", "from compat import *")
+    new = module("return fnmatch(after['reply'], 'x')", "from compat import *")
+    assert direction(old, new, **{"compat.py": "from fnmatch import fnmatch\n"}) == "unknown"

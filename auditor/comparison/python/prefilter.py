@@ -11,7 +11,6 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from auditor.core.model.task import Part
@@ -26,8 +25,6 @@ _TYPES = frozenset(("bytes", "dict", "float", "int", "list", "tuple"))
 _SKIPPED = frozenset(("annotation", "returns", "msg", "ctx", "exc"))
 _SHORT = 600  # characters in a helper that may have been moved in or out
 
-_identity, _text = attrgetter("name", "digest"), attrgetter("text")
-
 Text = tuple[str, str]  # a definition's name and its source
 
 
@@ -39,9 +36,9 @@ class _Traces(NamedTuple):
 
 
 def may_be_harmless(old: Sequence[Part], new: Sequence[Part]) -> bool:
-    was, now = (dict(zip(map(_identity, side), map(_text, side), strict=True)) for side in (old, new))
+    was, now = ({(part.name, part.digest): part.text for part in side if part.text} for side in (old, new))
     gone, come = (
-        frozenset([(_name(key[0]), one[key]) for key in one.keys() - other.keys() if one[key]])
+        frozenset((_name(name), one[name, digest]) for name, digest in one.keys() - other.keys())
         for one, other in ((was, now), (now, was))
     )
     extra, moved = _difference(gone, come)
