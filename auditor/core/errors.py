@@ -13,6 +13,7 @@ class ProblemKind(StrEnum):
 
     OTHER = "other"
     SYNTAX = "syntax"  # the text does not parse
+    OPEN_QUOTE = "open-quote"  # a table's quoted cell is not closed
     DATE_ORDER = "date-order"  # `day_first` would decide it
     NEEDS_SETTING = "needs-setting"  # some other setting would, such as `violated_when`
     NOT_FETCHED = "not-fetched"  # the content is in Git LFS

@@ -13,6 +13,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from auditor.core import limits
+from auditor.core.errors import ProblemKind
 from auditor.core.model.settings import ReadOptions
 from auditor.results.cells import from_utf_8
 from auditor.results.classify import refuse_runs_above
@@ -149,8 +150,9 @@ class _Cursor:
             if rows is not None and not self._swallows_a_row(resume[0]):
                 yield from ((line, cells) for cells in rows if cells)
                 continue
+            cause = "A quoted cell starts on this line and is not closed properly."
             cure = 'Close the quote, and write a quote inside a cell as "".'
-            yield Unreadable("A quoted cell starts on this line and is not closed properly.", cure, line)
+            yield Unreadable(cause, cure, line, kind=ProblemKind.OPEN_QUOTE)
             if self._retries < _RETRIES:
                 self._retries += 1
                 self.at, self.line, self.odd = resume

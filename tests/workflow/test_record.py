@@ -39,6 +39,15 @@ def test_appending_after_an_open_quote_names_its_line(suite, model, is_open):
         assert [note.partition(" ")[0] for note in done.notes] == [f"{TABLE}:2:"] * is_open
 
 
+@pytest.mark.parametrize(("model", "lines"), [('"m1', [f"{TABLE}:3:"]), ('5" disk', [])])
+def test_another_unreadable_row_is_not_taken_for_the_open_quote(suite, model, lines):
+    for _ in range(3):
+        run(suite)
+    header, first, second, *rest = suite.read(TABLE).splitlines(keepends=True)
+    suite.write({TABLE: "".join([header, first.replace("refund", ""), second.replace("m1", model), *rest])})
+    assert [note.partition(" ")[0] for note in run(suite).notes] == lines
+
+
 def test_a_row_carries_the_committed_bar_and_commit(suite):
     done = run(suite, verdict="FAIL", started_at="2025-04-10T14:30:00+02:00", run_id="r1", definition="agentdojo")
     stamp = f"{bar('refund', suite.path)},{suite.git('rev-parse', 'HEAD')}"

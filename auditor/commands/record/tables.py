@@ -11,7 +11,7 @@ from itertools import islice
 from auditor.commands.file_names import distinct_name
 from auditor.commands.record.union_merge import PLACEHOLDER
 from auditor.core import limits
-from auditor.core.errors import AuditorError, BadInput
+from auditor.core.errors import AuditorError, BadInput, ProblemKind
 from auditor.core.files.disk import DiskFiles, StrPath, inside
 from auditor.core.files.globs import Globs
 from auditor.core.model.run import Run
@@ -67,10 +67,8 @@ def open_quote_notes(disk: DiskFiles, path: str, settings: Settings) -> list[str
     with open(disk.locate(path), "rb") as file:
         quotes = sum(block.count(b'"') for block in iter(partial(file.read, limits.MIB), b""))
     table = read_table(disk.read(path) or b"", path, settings.reading) if quotes % 2 else None
-    return [
-        f"{path}:{problem.line}: {problem.cause} {problem.cure} No audit can pass until then."
-        for problem in (table.problems[:1] if table else ())
-    ]
+    found = [problem for problem in table.problems if problem.kind is ProblemKind.OPEN_QUOTE] if table else []
+    return [f"{path}:{one.line}: {one.cause} {one.cure} No audit can pass until then." for one in found[:1]]
 
 
 def is_ignored(repository: Repository, path: str) -> bool:
