@@ -6,7 +6,6 @@ The loader then decides whether anything else differs, so a proof here covers al
 from __future__ import annotations
 
 from collections.abc import Mapping
-from operator import attrgetter
 
 from auditor.core import limits
 from auditor.core.errors import BadInput
@@ -16,7 +15,6 @@ from auditor.tasks.replaced import ReplacedFiles
 
 SCRIPTS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 
-_digest, _path = attrgetter("digest"), attrgetter("path")
 _SCRIPTS_READ = Memo(limits.MIB // 16)  # many tasks share one script
 
 
@@ -34,14 +32,14 @@ def _can_reload(task: Task) -> bool:
     return task.source is not None and task.source.digest == task.bar.digest
 
 
-def _is_code(part: Part, suffixes: tuple[str, ...]) -> bool:
+def _code_in(task: Task, suffixes: tuple[str, ...]) -> list[Part]:
     """A fixture is shown to the agent as it is, comments and all."""
-    return part.role != "fixture" and part.path.endswith(suffixes)
+    return [part for part in task.bar.parts if part.path.endswith(suffixes) and part.role != "fixture"]
 
 
 def _python(old: Task, new: Task) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    was, now = ([one for one in t.bar.parts if one.path.endswith(".py") and one.role != "fixture"] for t in (old, new))
-    if not (was and now) or set(map(_digest, was)) == set(map(_digest, now)):
+    was, now = _code_in(old, (".py",)), _code_in(new, (".py",))
+    if not (was and now) or {part.digest for part in was} == {part.digest for part in now}:
         return {}, {}
     from auditor.comparison.python.prefilter import may_be_harmless
 
@@ -55,9 +53,7 @@ def _python(old: Task, new: Task) -> tuple[dict[str, bytes], dict[str, bytes]]:
 def _same_scripts(old: Task, new: Task) -> dict[str, bytes]:
     """The new text of each script that changed only in its comments and layout."""
     assert old.source and new.source
-    if not any(path.endswith(SCRIPTS) for path in set(map(_path, old.bar.parts))):
-        return {}
-    was, now = ({p.path: p.digest for p in task.bar.parts if _is_code(p, SCRIPTS)} for task in (old, new))
+    was, now = ({part.path: part.digest for part in _code_in(task, SCRIPTS)} for task in (old, new))
     found = {}
     for path in (path for path in was if path in now and was[path] != now[path]):
         from auditor.comparison.javascript import syntax_digest
@@ -84,4 +80,5 @@ def _reload(task: Task, replaced: Mapping[str, bytes]) -> Task | None:
 
 
 def _data_of(task: Task) -> set[tuple[str, str]]:
-    return {(part.path, part.digest) for part in task.bar.parts if not _is_code(part, (".py", *SCRIPTS))}
+    code = {(part.role, part.path) for part in _code_in(task, (".py", *SCRIPTS))}
+    return {(part.path, part.digest) for part in task.bar.parts if (part.role, part.path) not in code}

@@ -18,22 +18,22 @@ from auditor.results.linked_folders import FolderLink
 
 
 def index_bytes(index: HistoryIndex) -> bytes:
-    keys, sizes, *standings = _flat(index.task_states.changes, 2)
+    keys, sizes, changed_in, held = _flat(index.task_states.changes, 2)
     tasks, counts, kinds, commits, old, new = _flat(index.revisions, 4)
     copies = (state for changes in index.copies.changes.values() for _, states in changes for state in states or ())
-    states, state_number = _distinct(filter(None, chain(standings[1], old, new, copies)))
-    own, *others = columns_of(states) or [()]
+    states, state_number = _distinct(filter(None, chain(held, old, new, copies)))
+    own, present, origins, readable_at = columns_of(states) or [()] * len(TaskState._fields)
     files = (file for changes in index.sources.changes.values() for _, file in changes if file)
     versions, version_number = _distinct(chain(chain.from_iterable(file.versions for file in files), own))
 
     def source(file: TaskFile | None) -> Any:
-        return file and (_ranges(version_number(file.versions)), *file[1:])
+        return file and (_ranges(version_number(file.versions)), file.points_to, file.fault, file.overrides)
 
     tables: dict[str, list[Any]] = {
         "graph": index.graph.columns(),
         "versions": columns_of(versions),
-        "states": [version_number(own), *others],
-        "standings": [keys, sizes, standings[0], state_number(standings[1])],
+        "states": [version_number(own), present, origins, readable_at],
+        "task_states": [keys, sizes, changed_in, state_number(held)],
         "revisions": [tasks, counts, kinds, commits, state_number(old), state_number(new)],
         "tables": _flat(index.tables.changes, 2),
         "table_edits": columns_of(index.table_edits),
@@ -56,8 +56,9 @@ def read_index(data: bytes) -> HistoryIndex:
     tables, rest = unpack(data)
     index = HistoryIndex(Graph.from_columns(tables["graph"], dict(rest["merged"])))
     versions = rows_of(Version, tables["versions"])
-    own, *others = tables["states"]
-    states: list[Any] = [*rows_of(TaskState, [map(versions.__getitem__, own), *_as_flags(others, 0)]), None]
+    own, present, origins, readable_at = tables["states"]
+    columns: list[Iterable[Any]] = [map(versions.__getitem__, own), map(bool, present), origins, readable_at]
+    states: list[Any] = [*rows_of(TaskState, columns), None]
     state = states.__getitem__
 
     def source(stored: Any) -> TaskFile:
@@ -72,13 +73,14 @@ def read_index(data: bytes) -> HistoryIndex:
     index.links.load(rest["links"], lambda links: list(map(FolderLink._make, links)))
     index.sources.load(rest["sources"], source)
     index.copies.load(rest["copies"], lambda numbers: list(map(state, numbers)))
-    keys, sizes, commits, values = tables["standings"]
+    keys, sizes, commits, values = tables["task_states"]
     index.task_states.changes = grouped(keys, sizes, zip(commits, map(state, values), strict=True))
     keys, sizes, commits, values = tables["tables"]
     index.tables.changes = grouped(keys, sizes, zip(commits, values, strict=True))
     keys, sizes, kinds, commits, old, new = tables["revisions"]
     index.revisions = grouped(keys, sizes, iter(rows_of(Revision, [kinds, commits, map(state, old), map(state, new)])))
-    index.table_edits = rows_of(TableEdit, _as_flags(tables["table_edits"], TableEdit._fields.index("adds")))
+    edits = zip(TableEdit._fields, tables["table_edits"], strict=False)  # with no edits there are no columns
+    index.table_edits = rows_of(TableEdit, [map(bool, column) if name == "adds" else column for name, column in edits])
     index.path_readers = {path: set(readers) for path, readers in rest["path_readers"].items()}
     index.folder_readers = {path: set(readers) for path, readers in rest["folder_readers"].items()}
     index.top_folders = set(rest["top_folders"])
@@ -97,10 +99,6 @@ def _distinct(items: Iterable[Any]) -> tuple[list[Any], Callable[[Iterable[Any]]
     numbers = numbered(dict.fromkeys(met.values()))
     by_identity = dict(zip(met, map(numbers.__getitem__, met.values()), strict=True)) | {id(None): -1}
     return list(numbers), lambda some: list(map(by_identity.__getitem__, map(id, some)))
-
-
-def _as_flags(columns: list[list[Any]], at: int) -> list[Iterable[Any]]:
-    return [map(bool, column) if number == at else column for number, column in enumerate(columns)]
 
 
 def _ranges(numbers: Iterable[int]) -> list[int]:

@@ -27,8 +27,7 @@ class SuiteState:
         state = cls(tree, index.scopes.at("", commit) or default, allows_copies)
         state.sources = index.sources.all_at(commit)
         for source in state.sources.values():
-            for version in source.versions:
-                state._versions[version.task] = (*state._versions.get(version.task, ()), version)
+            state._add(source.versions)
             if source.points_to:
                 state._point(source.points_to, 1)
         state.task_states, state.tables = index.task_states.all_at(commit), index.tables.all_at(commit)
@@ -47,12 +46,15 @@ class SuiteState:
             gone, come = _not_among(old.versions, new.versions), _not_among(new.versions, old.versions)
         for version in gone:
             self._versions[version.task] = tuple(one for one in self._versions[version.task] if one is not version)
-        for version in come:
-            self._versions[version.task] = (*self._versions.get(version.task, ()), version)
+        self._add(come)
         touched = {version.task for version in (*gone, *come)}.union(self._point(old.points_to, -1))
         if source:
             self.sources[path] = source
         return touched.union(self._point(new.points_to, 1))
+
+    def _add(self, versions: list[Version]) -> None:
+        for version in versions:
+            self._versions[version.task] = (*self._versions.get(version.task, ()), version)
 
     def _point(self, paths: list[str], step: int) -> Iterable[str]:
         for path in paths:

@@ -95,8 +95,7 @@ class Walk:
         if not differences and len(parents) < 2:
             return
         self._fresh = {intern(path): entry for path, _, entry in differences}
-        difference = Difference.of(old_tree, tree, differences)
-        changed = difference.paths
+        changed = set(self._fresh)
         per_task = state.scope.reading.per_task
         if not changed.isdisjoint(SETTINGS_FILES):
             changed |= self._rescope(commit, state)
@@ -106,6 +105,7 @@ class Walk:
         touched = set() if per_task == state.scope.reading.per_task else set(state.task_states)
         old_tables: dict[str, str | None] = {}
         files, loader = CommitFiles(self.dependencies, tree, self._fresh), self.loader_under(state.scope)
+        difference = Difference.of(old_tree, tree, differences)._replace(paths=changed)
         affected, indirect = self.dependencies.affected(difference)
         affected.update([folder for path in changed if tasks.matches(path) for folder in loader.folders_of(path)])
         taken = self._merged_in(state, parents, affected | indirect)

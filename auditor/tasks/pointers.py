@@ -223,12 +223,12 @@ def _readings(pattern: str) -> list[str]:
 
 def identified(parts: tuple[Part, ...], files: Files) -> tuple[Part, ...]:
     """With the ID of each file that a walk only found to be there."""
-    return tuple([part if part.digest else _known_by(part[:4], files.content_id(part.path)) for part in parts])
+    return tuple([part if part.digest else _with_id(part, files.content_id(part.path)) for part in parts])
 
 
 @lru_cache(256)  # the bars of one commit share it
-def _known_by(part: tuple[Any, ...], content_id: str | None) -> Part:
-    return Part(*part)._replace(digest=content_id or "", standing=NEARBY)
+def _with_id(part: Part, content_id: str | None) -> Part:
+    return part._replace(digest=content_id or "", standing=NEARBY)
 
 
 def part_for(role: str, path: str, content: Content) -> Part:

@@ -131,8 +131,7 @@ class Tracker:
 
     def content_id(self, path: str) -> str | None:
         path = f"{path}." if path.endswith("/") else path  # or it would be taken for the question of a listing
-        answer: str | None = self._take(self._results.get(path) or self._add(path, path, self._identify, (path,)))
-        return answer
+        return self.answer(path, self._identify, (path,), key=path)
 
     def has(self, path: str) -> bool:
         """What asks this is not computed again when the file's content changes."""
@@ -143,17 +142,17 @@ class Tracker:
 
     def under(self, folder: str) -> list[str]:
         key = f"{folder}/"
-        answer: list[str] = self._take(self._results.get(key) or self._add(key, key, self._list, (folder,)))
-        return answer
+        return self.answer(key, self._list, (folder,), key)
 
     def ask(self, group: str, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(*arguments)`, which may depend only on its arguments and on what it asks of this tracker."""
         return self.answer(group, compute, arguments)
 
-    def answer(self, group: str, compute: Callable[..., T], arguments: tuple[Hashable, ...]) -> T:
-        """The same, in as few steps as can be, since a walk asks millions of times."""
-        key = compute, arguments
-        result = self._results.get(key) or self._add(key, group, compute, arguments)
+    def answer(self, group: str, compute: Callable[..., T], arguments: tuple[Hashable, ...], key: Hashable = None) -> T:
+        """Like `ask`. The result is kept under `key`, where one is given. A walk calls this millions of times."""
+        key = (compute, arguments) if key is None else key
+        if (result := self._results.get(key)) is None:
+            result = self._results[key] = _Result(group, compute, arguments)
         if result.epoch != self._epoch:
             self._refresh(result)
         self._reads[result] = value = result.value
@@ -164,9 +163,7 @@ class Tracker:
 
     def derive(self, group: str, key: Hashable, make: Callable[[Files], T]) -> T:
         """Like `ask`, where `key` stands for all that `make` depends on besides the files."""
-        named = "derived", key
-        value: T = self._take(self._results.get(named) or self._add(named, group, make, (self,)))
-        return value
+        return self.answer(group, make, (self,), ("derived", key))
 
     def summary(self, name: str, make: Callable[[Files], T]) -> T:
         """The little that matters of a file or folder that changes often. `name` stands for all else that it rests on.
@@ -205,18 +202,6 @@ class Tracker:
 
     def _list(self, folder: str) -> list[str]:
         return self._files.under(folder)
-
-    def _add(self, key: Hashable, group: str, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> _Result:
-        result = self._results[key] = _Result(group, compute, arguments)
-        return result
-
-    def _take(self, result: _Result) -> Any:
-        if result.epoch != self._epoch:
-            self._refresh(result)
-        value = self._reads[result] = result.value
-        if type(value) is Refusal:
-            raise value.error()
-        return value
 
     def _refresh(self, result: _Result) -> None:
         is_noted = result.epoch == -self._epoch

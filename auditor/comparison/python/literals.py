@@ -150,7 +150,8 @@ class _Uses:
         program = self.program
         uses = ((user.module, use) for user in program.code for use in user.statement.shape.uses)
         others = (program.project.resolve(module, use.names, use.link) for module, use in uses if name not in use.names)
-        is_aliased = program.renames(name) or any(one[:2] == (code.module, name) for found in others for one in found)
+        reached = ((target.module, target.name) for targets in others for target in targets)
+        is_aliased = program.renames(name) or (code.module, name) in reached
         is_aliased |= any(type(one) is ast.alias and one.name == name for one in program.written)
         is_looked_up = program.has_string(name) or program.mentions("globals|eval|exec|__dict__")
         return not (is_aliased or program.is_root(code) or is_looked_up or code.whole_file)

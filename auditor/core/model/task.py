@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from auditor.core.errors import Problem
-
-T = TypeVar("T")
 
 # The keys of the auditor's own task files that no digest covers.
 OUTSIDE_THE_BAR = frozenset(
@@ -106,17 +104,10 @@ class Task:
         return replace(self, id=self.long_id, aliases=(*self.aliases, self.id)) if self.long_id else self
 
     def loaded_by(self, loader: Any, files: Files) -> Task:
-        return _with(self, source=Source(loader, files, self.bar.digest))
+        return replace(self, source=Source(loader, files, self.bar.digest))
 
     def with_nearby(self, parts: tuple[Part, ...]) -> Task:
-        return _with(self, bar=_with(self.bar, nearby=parts))
-
-
-def _with(frozen: T, **fields: Any) -> T:
-    """`dataclasses.replace`, in a fifth of the time."""
-    twin = object.__new__(type(frozen))
-    vars(twin).update(vars(frozen), **fields)
-    return twin
+        return replace(self, bar=replace(self.bar, nearby=parts))
 
 
 class Change(NamedTuple):
